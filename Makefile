@@ -1,0 +1,95 @@
+# Builds everything into $(BUILD). Folders add their own targets in a rules.mk.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+PACKAGES := libcjson sleef libxxhash libpng libjpeg
+WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
+            -Wno-missing-field-initializers
+PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+LOCKSTEP_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -I$(BUILD)/gen $(PACKAGE_FLAGS) \
+                  -pthread -fPIC -fvisibility=hidden $(WARNINGS)
+# These come after the user's flags, because every output bit depends on them.
+EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lprotobuf-nanopb -lm -pthread
+
+# Only ref/ and optimized/ assume FMA, so an older processor gets as far as a clear message.
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+BASELINE := -mavx2 -mfma
+ISAS := avx512 avx2 portable
+ISA_FLAGS_avx512 := -mavx512f -mavx512bw -mavx512dq -mavx512vl
+else
+ISAS := portable
+endif
+
+sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
+objects = $(patsubst %.c,$(BUILD)/obj/%$2.o,$(call sources,$1))
+
+FAMILIES := $(basename $(notdir $(call sources,ref/ops)))
+MODEL_OBJECTS := $(call objects,model model/*)
+REF_OBJECTS := $(call objects,ref ref/*) $(call objects,ref/ops,.f64)
+ENGINE_OBJECTS := $(call objects,optimized $(filter-out optimized/kernels,$(wildcard optimized/*))) \
+                  $(foreach isa,$(ISAS),$(call objects,optimized/kernels,.$(isa)))
+LIBRARY_OBJECTS := $(MODEL_OBJECTS) $(REF_OBJECTS) $(ENGINE_OBJECTS)
+SUITE_OBJECTS := $(call objects,conformance conformance/* fuzz)
+CLI_OBJECTS := $(call objects,cli)
+GENERATED := $(BUILD)/gen/families.h
+# In link order.
+ARCHIVES := $(BUILD)/libsuite.a $(BUILD)/liblockstep.a
+
+-include $(sort $(wildcard */rules.mk */*/rules.mk))
+
+.PHONY: all clean FORCE
+all: $(BUILD)/lockstep $(BUILD)/liblockstep.a
+
+clean:
+	rm -rf $(BUILD)
+
+# A file that holds $1, and is newer only when $1 has changed.
+define remember
+@mkdir -p $(@D)
+@echo '$1' | cmp -s - $@ || echo '$1' > $@
+endef
+
+$(BUILD)/gen/flags: FORCE
+	$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))
+
+$(BUILD)/gen/members: FORCE
+	$(call remember,$(LIBRARY_OBJECTS) $(SUITE_OBJECTS))
+
+$(BUILD)/gen/families.h: FORCE
+	$(call remember,$(foreach family,$(FAMILIES),FAMILY($(family))))
+
+$(REF_OBJECTS) $(ENGINE_OBJECTS): TARGET_FLAGS := $(BASELINE)
+
+define compile
+@mkdir -p $(@D)
+$(CC) $(LOCKSTEP_FLAGS) $(TARGET_FLAGS) $1 $(CPPFLAGS) $(CFLAGS) $(EXACT_FLAGS) -MMD -MP -c $< -o $@
+endef
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/gen/flags | $(GENERATED)
+	$(call compile)
+
+$(BUILD)/obj/%.f64.o: %.c $(BUILD)/gen/flags
+	$(call compile,-DREAL_IS_DOUBLE)
+
+define kernel_rule
+$(BUILD)/obj/%.$1.o: %.c $(BUILD)/gen/flags
+	$$(call compile,$(ISA_FLAGS_$1) -DSIMD_HEADER='"optimized/simd/$1.h"')
+endef
+$(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
+
+$(BUILD)/liblockstep.a: $(LIBRARY_OBJECTS)
+$(BUILD)/libsuite.a: $(SUITE_OBJECTS)
+$(ARCHIVES): $(BUILD)/gen/members
+	@rm -f $@
+	@$(AR) qcs $@ $(filter %.o,$^)
+
+$(BUILD)/lockstep: $(CLI_OBJECTS) $(ARCHIVES)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
