@@ -1,0 +1,14 @@
+# Turns each model here into a row of the table in conformance/builtin.c.
+BUILTIN_FILES := $(sort $(wildcard golden/models/*.json))
+BUILTINS := $(basename $(notdir $(BUILTIN_FILES)))
+GENERATED += $(BUILD)/gen/builtin_models.h
+
+$(BUILD)/gen/builtin_names: FORCE
+	$(call remember,$(BUILTINS))
+
+$(BUILD)/gen/builtin_models.h: $(BUILTIN_FILES) $(BUILD)/gen/builtin_names
+	@for name in $(BUILTINS); do \
+	    echo "{\"$$name\", (const unsigned char[]){"; \
+	    od -An -v -tu1 golden/models/$$name.json | sed 's/[0-9][0-9]*/&,/g'; \
+	    echo '0}},'; \
+	done > $@
