@@ -1,0 +1,80 @@
+/* The command line's options, which mean the same in every command. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "conformance/inputs.h"
+#include "conformance/subject.h"
+
+#include <stdio.h>
+
+/* In the order that help lists them. Each has a row in options.c and a field below. */
+enum option_id {
+    OPTION_INPUT,
+    OPTION_SHAPE,
+    OPTION_SIZE,
+    OPTION_SEED,
+    OPTION_OUTPUT,
+    OPTION_ENGINE,
+    OPTION_THREADS,
+    OPTION_ISA,
+    OPTION_MATH,
+    OPTION_CONFIG,
+    OPTION_MAX_MEMORY,
+    OPTION_REF_MEMORY,
+    OPTION_QUICK,
+    OPTION_FULL,
+    OPTION_RUNS,
+    OPTION_FRAMES,
+    OPTION_BACKGROUND,
+    OPTION_LIST,
+    OPTION_FILTER,
+    OPTION_JOBS,
+    OPTION_SHARD,
+    OPTION_TIMEOUT,
+    OPTION_NO_SKIPS,
+    OPTION_FORCE,
+    OPTION_JSON,
+    OPTION_JUNIT,
+    OPTION_HTML,
+    OPTION_COUNT
+};
+
+/* Sets of options. */
+#define WITH(name) (UINT64_C(1) << OPTION_##name)
+#define WITH_INPUTS (WITH(INPUT) | WITH(SHAPE) | WITH(SIZE) | WITH(SEED))
+#define WITH_ENGINE (WITH(ENGINE) | WITH(THREADS) | WITH(ISA) | WITH(MATH) | WITH(MAX_MEMORY))
+#define WITH_REPORTS (WITH(JSON) | WITH(JUNIT) | WITH(HTML))
+
+struct words {
+    const char **items;
+    int count;
+};
+
+/* An option that was not given is zero, NULL or empty, but for `subject` and `shard_count`. */
+struct options {
+    struct arena arena;
+    const char *program; /* as it was invoked, for replay commands */
+    bool help;
+    struct words arguments, inputs, shapes, filters;
+    struct size *sizes;
+    int *threads;
+    struct config *configs;
+    int size_count, thread_count, config_count;
+    uint64_t seed;
+    const struct subject *subject;
+    const char *isa, *output, *json, *junit, *html;
+    size_t max_memory, ref_memory;
+    int runs, frames, jobs, timeout_s;
+    int shard_index, shard_count; /* --shard 1/4 is index 0 of 4 */
+    bool quick, full, background, list, no_skips, force;
+};
+
+/* Reads the words after the command's name, allowing the options in `accepted`. */
+lks_status options_parse(struct options *options, uint64_t accepted, int count, char **words,
+                         lks_error *err);
+void options_help(uint64_t accepted, FILE *out);
+
+/* --input, --shape and --seed, with the size at `size_index` if there is one. */
+struct input_request options_inputs(const struct options *options, int size_index);
+
+#endif

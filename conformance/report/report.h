@@ -1,0 +1,62 @@
+/* The verdicts of one command, and their forms: terminal, JSON, JUnit XML and HTML. */
+#ifndef CONFORMANCE_REPORT_REPORT_H
+#define CONFORMANCE_REPORT_REPORT_H
+
+#include "conformance/verdict.h"
+
+#include <stdio.h>
+
+/* A verdict, kept compactly. */
+struct entry {
+    int64_t order;
+    const char *name, *message;
+    const char *replay; /* for a failure */
+    enum outcome outcome;
+    lks_status refusal;
+    int64_t elements, elements_compared;
+    int windows, nodes_compared, nodes_folded, nodes_fallback;
+    struct digest digest;
+    double reference_ms;
+    const struct failure *failure; /* or NULL */
+    const struct trial *trials;
+    int trial_count;
+};
+
+struct totals {
+    int64_t passed, failed, skipped;
+    int64_t trials, elements_compared, nodes_compared, nodes_uncompared;
+};
+
+/* Zero it, set the first group of fields, add verdicts in any order, then report_sort. */
+struct report {
+    const char *command; /* such as "check" */
+    const char *title;   /* the model or the suite */
+    const char *engine;
+    uint64_t seed;
+    bool by_trial; /* entries are sizes of one model: show and count each trial */
+    double ms;     /* the whole command's time */
+
+    struct arena arena;
+    struct entry *entries;
+    struct tally *tallies;
+    int entry_count, tally_count;
+    struct totals totals;
+};
+
+/*
+ * Copies a verdict in. `order` is its place in the reports. `replay` is the words of a command
+ * that runs this case alone, ending with NULL: they are quoted, and --config is added.
+ */
+lks_status report_add(struct report *report, int64_t order, const char *name,
+                      const char *const *replay, const struct verdict *verdict, lks_error *err);
+void report_sort(struct report *report);
+void report_free(struct report *report);
+
+/* Each writes one whole document. */
+lks_status report_json(const struct report *report, FILE *out, lks_error *err);
+lks_status report_junit(const struct report *report, FILE *out, lks_error *err);
+lks_status report_html(const struct report *report, FILE *out, lks_error *err);
+/* The table or the failures and skips, what was compared, and "N passed, N failed, N skipped". */
+void report_terminal(const struct report *report, FILE *out, bool colour);
+
+#endif
