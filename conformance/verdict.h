@@ -3,7 +3,7 @@
 #define CONFORMANCE_VERDICT_H
 
 #include "conformance/config.h"
-#include "conformance/digest.h"
+#include "model/formats/digest.h"
 
 #define MAX_TRIALS 256
 #define MAX_TALLIES 96
@@ -32,7 +32,7 @@ enum fault {
 struct trial {
     struct config config;
     enum fault fault;
-    struct digest digest; /* of the outputs; zero if it gave none */
+    struct digest digest; /* of the outputs; "" if it gave none */
     /* Measurements, which differ from run to run. Negative if not taken. */
     double ms, idle_cpu_ms;
     int64_t peak_memory;
