@@ -1,6 +1,6 @@
 #include "conformance/builtin.h"
 
-#include "model/graph.h"
+#include "model/formats/load.h"
 
 #include <errno.h>
 #include <string.h>
@@ -43,9 +43,7 @@ lks_status builtin_load(const char *name, lks_model **model, lks_error *err)
     const struct builtin *b = find(name);
     if (!b)
         return refuse(name, "no such built-in model", err);
-    TRY(lks_model_parse(b->json, strlen((const char *)b->json), model, err));
-    (*model)->name = b->name;
-    return LKS_OK;
+    return model_parse_named(b->name, b->json, strlen((const char *)b->json), model, err);
 }
 
 bool builtin_chosen(const char *argument)
