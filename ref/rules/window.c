@@ -192,3 +192,23 @@ lks_tensor window_output(const struct window *w, lks_dtype dtype, int64_t batch,
         y.dims[d + 2] = w->out[d];
     return y;
 }
+
+struct run window_run(const struct window *w, int64_t row, int64_t tap)
+{
+    int last = w->rank - 1;
+    struct range inside = window_outputs_inside(w, last, tap % w->kernel[last]);
+    struct run run = {row * w->out[last] + inside.begin,
+                      window_source(w, last, inside.begin, tap % w->kernel[last]),
+                      inside.end - inside.begin};
+    int64_t pitch = 1;
+    for (int d = last - 1; d >= 0 && run.count > 0; d--) {
+        tap /= w->kernel[d + 1];
+        pitch *= w->in[d + 1];
+        int64_t i = window_source(w, d, row % w->out[d], tap % w->kernel[d]);
+        if (i < 0 || i >= w->in[d])
+            return (struct run){0};
+        run.in += i * pitch;
+        row /= w->out[d];
+    }
+    return run.count > 0 ? run : (struct run){0};
+}

@@ -70,10 +70,30 @@ static inline struct range window_taps_inside(const struct window *w, int d, int
     return range_inside(window_source(w, d, o, 0), w->dilation[d], w->kernel[d], w->in[d]);
 }
 
+/* AveragePool's divisor along axis `d`. What overhangs the padding never counts. */
+static inline int64_t window_taps_counted(const struct window *w, int d, int64_t o, bool padding)
+{
+    struct range taps = padding ? range_inside(o * w->stride[d], w->dilation[d], w->kernel[d],
+                                               w->pad_begin[d] + w->in[d] + w->pad_end[d])
+                                : window_taps_inside(w, d, o);
+    return taps.end - taps.begin;
+}
+
 /* The outputs whose tap `k` lands on input along axis `d`. */
 static inline struct range window_outputs_inside(const struct window *w, int d, int64_t k)
 {
     return range_inside(window_source(w, d, 0, k), w->stride[d], w->out[d], w->in[d]);
 }
+
+/* `count` neighbouring outputs from `out` on, and their inputs: `in`, then a stride apart. */
+struct run {
+    int64_t out, in, count;
+};
+
+/*
+ * The part of an output row for which one tap lands on input. Rows lie along the last axis, and
+ * rows, taps and positions are numbered in row-major order within one channel.
+ */
+struct run window_run(const struct window *w, int64_t row, int64_t tap);
 
 #endif

@@ -1,0 +1,128 @@
+/* Convolution. */
+#include "ref/ops/chain.h"
+#include "ref/ops/contraction.h"
+
+/* A strip of `count` output positions from `first` on, in one group of one sample. */
+struct patches {
+    const struct convolution *conv;
+    int64_t first, count;
+    int64_t rows;     /* the output rows that the strip touches */
+    struct run *runs; /* [taps][rows], cut to the strip, with `out` counted from its start */
+    const real *x, *bias;
+    real *y;
+};
+
+static void find_runs(struct patches *s)
+{
+    const struct window *w = &s->conv->window;
+    int64_t width = w->out[w->rank - 1], first_row = s->first / width;
+    s->rows = (s->first + s->count - 1) / width - first_row + 1;
+    for (int64_t tap = 0; tap < w->taps; tap++)
+        for (int64_t r = 0; r < s->rows; r++) {
+            struct run run = window_run(w, first_row + r, tap);
+            int64_t begin = max64(run.out, s->first);
+            int64_t end = min64(run.out + run.count, s->first + s->count);
+            struct run *cut = &s->runs[tap * s->rows + r];
+            *cut = (struct run){0};
+            if (begin < end)
+                *cut =
+                    (struct run){begin - s->first,
+                                 run.in + (begin - run.out) * w->stride[w->rank - 1], end - begin};
+        }
+}
+
+/* What each output of the strip sees under one tap of one channel. Padding stays +0. */
+static void gather_patches(const void *context, int64_t term, real *restrict strip)
+{
+    const struct patches *s = context;
+    const struct window *w = &s->conv->window;
+    const real *x = s->x + term % s->conv->inputs * w->in_count;
+    const struct run *runs = s->runs + term / s->conv->inputs * s->rows;
+    int64_t stride = w->stride[w->rank - 1];
+    for (int64_t r = 0; r < s->rows; r++)
+        for (int64_t j = 0; j < runs[r].count; j++)
+            strip[runs[r].out + j] = x[runs[r].in + j * stride];
+}
+
+static void store_channel(const void *context, int64_t channel, const real *restrict strip)
+{
+    const struct patches *s = context;
+    real *y = s->y + channel * s->conv->window.out_count + s->first;
+    real bias = s->bias ? s->bias[channel] : (real)-0.0; /* adding -0 changes nothing */
+    for (int64_t j = 0; j < s->count; j++)
+        y[j] = strip[j] + bias;
+}
+
+/* Weights [M][channel][tap] in the order of the chain, [M][tap][channel]. */
+static void order_weights(const struct convolution *conv, const real *weights, real *ordered)
+{
+    int64_t taps = conv->window.taps;
+    for (int64_t m = 0; m < conv->groups * conv->outputs; m++)
+        for (int64_t tap = 0; tap < taps; tap++)
+            for (int64_t channel = 0; channel < conv->inputs; channel++)
+                *ordered++ = weights[(m * conv->inputs + channel) * taps + tap];
+}
+
+/*
+ * y[n][m][o] = (sum over tap k, then channel i of m's group, of
+ *               w[m][i][k] * x[n][i][o * stride + k * dilation - pad]) + bias[m]
+ */
+lks_status convolve(const struct call *c, const struct convolution *conv, const real *x,
+                    const real *weights, const real *bias, real *y)
+{
+    const struct window *w = &conv->window;
+    int64_t terms = w->taps * conv->inputs;
+    struct patches s = {.conv = conv};
+    struct product product = {.rows = conv->outputs,
+                              .terms = terms,
+                              .row_step = terms,
+                              .term_step = 1,
+                              .gather = gather_patches,
+                              .store = store_channel,
+                              .context = &s};
+    int64_t width = w->out[w->rank - 1];
+    real *ordered = NULL;
+    TRY(SCRATCH(c, ordered, conv->groups * conv->outputs * terms));
+    if (terms > 0) {
+        TRY(SCRATCH(c, s.runs, w->taps * min64(STRIP / width + 2, w->out_count / width)));
+        order_weights(conv, weights, ordered);
+    }
+
+    for (; s.first < w->out_count; s.first += STRIP) {
+        TRY(call_poll(c));
+        s.count = min64(STRIP, w->out_count - s.first);
+        if (terms > 0)
+            find_runs(&s);
+        for (int64_t n = 0; n < conv->batch; n++)
+            for (int64_t g = 0; g < conv->groups; g++) {
+                s.x = x + (n * conv->groups + g) * conv->inputs * w->in_count;
+                s.y = y + (n * conv->groups + g) * conv->outputs * w->out_count;
+                s.bias = bias ? bias + g * conv->outputs : NULL;
+                product.a = ordered + g * conv->outputs * terms;
+                product_strip(&product);
+            }
+    }
+    return LKS_OK;
+}
+
+static lks_status conv_shape(struct call *c)
+{
+    struct convolution conv;
+    TRY(convolution_of(c, c->in[0], c->in[1], c->in[2], &conv));
+    c->out[0] = convolution_output(&conv, c->in[0]->dtype);
+    return LKS_OK;
+}
+
+static lks_status conv_run(struct call *c)
+{
+    struct convolution conv;
+    TRY(convolution_of(c, c->in[0], c->in[1], c->in[2], &conv));
+    return convolve(c, &conv, c->in[0]->data, c->in[1]->data, optional_reals(c, 2), c->out[0].data);
+}
+
+OP_TABLE(conv) = {
+    {"Conv", .since = 1,
+     .inputs = {{"X", FLOATS}, {"W", FLOATS, SAME_TYPE}, {"B", FLOATS, SAME_TYPE | OPTIONAL}},
+     .attrs = {WINDOW_ATTRS, {INT_ATTR("group", 1)}}, .shape = conv_shape, .run = conv_run},
+    {0},
+};
