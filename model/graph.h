@@ -124,6 +124,8 @@ lks_status model_with_outputs(const lks_model *model, const int *values, int cou
 
 /* Refuses inputs that differ from the declared types, naming the input and both shapes. */
 lks_status model_check_inputs(const lks_model *model, const lks_tensor *inputs, lks_error *err);
+/* The same, and refuses an input that has no data. */
+lks_status model_check_data(const lks_model *model, const lks_tensor *inputs, lks_error *err);
 
 /* How many values a node reads, and each in turn: its inputs, then its captures. */
 static inline int node_read_count(const struct node *node)

@@ -12,8 +12,7 @@
 #define MAX_NESTING 32
 /* Subgraph evaluations in one run, over all Loop, Scan and SequenceMap nodes. */
 #define MAX_LOOP_STEPS 1000000
-/* The versions of the default ONNX domain that are understood. */
-#define MIN_OPSET 6
+/* The latest version of the default ONNX domain that is understood. */
 #define MAX_OPSET 27
 
 #endif

@@ -4,16 +4,23 @@
 
 #include "model/error.h"
 
-/* An account of bytes in use, for one thread at a time. A NULL account is unlimited. */
+/*
+ * An account of bytes in use, for one thread at a time. With no limit, or with a NULL account,
+ * growth is still refused when the system does not have the memory available.
+ */
 struct memory {
     size_t limit; /* 0 is none */
     size_t used, peak;
 };
 
+/* Refuses, saying how many bytes are needed, if `bytes` more would not fit. */
+lks_status memory_require(const struct memory *memory, size_t bytes, lks_error *err);
+
 /* A shareable block, uninitialized and 64-byte aligned. NULL, with `err` set, on failure. */
 void *memory_alloc(struct memory *memory, size_t count, size_t size, lks_error *err);
 /* Adds a reference, from any thread. */
 void memory_retain(void *block);
+bool memory_is_shared(void *block);
 /* Drops a reference; the last one calls `finish`, if not NULL, and frees. Accepts NULL. */
 void memory_release(void *block, void (*finish)(void *block, size_t bytes));
 /* memory_release with nothing to finish. */
@@ -37,8 +44,9 @@ void arena_free(struct arena *arena);
 
 /* Points `pointer` at `count` zeroed elements, and gives a status. */
 #define ARENA_NEW(arena, pointer, count, err)                                                      \
-    (((pointer) = arena_alloc(arena, (size_t)(count), sizeof *(pointer), err)) ? LKS_OK            \
-                                                                               : error_status(err))
+    (((pointer) = arena_alloc(arena, (size_t)(count), sizeof *(pointer), err))                     \
+         ? LKS_OK                                                                                  \
+         : error_status(err))
 
 void *arena_push(struct arena *arena, void *array, int *count, size_t size, lks_error *err);
 

@@ -36,6 +36,8 @@ bool index_next(int64_t *index, const int64_t *dims, int rank);
 lks_status tensor_allocate(lks_tensor *t, struct memory *memory, lks_error *err);
 /* A new reference to the same data. Borrowed data stays borrowed. */
 lks_tensor tensor_share(const lks_tensor *t);
+/* The same data with no reference held. An empty tensor's `data` is never NULL here. */
+lks_tensor tensor_borrow(const lks_tensor *t);
 /* A deep copy that shares nothing. After a failure `copy` is zeroed. */
 lks_status tensor_copy(const lks_tensor *t, struct memory *memory, lks_tensor *copy,
                        lks_error *err);

@@ -34,8 +34,19 @@ void frame_free(struct frame *frame);
  * its SHAPING inputs must have data.
  */
 lks_status frame_shape(struct frame *frame, const struct node *node, lks_error *err);
+/* Whether the values that frame_shape needs are there. */
+bool frame_can_shape(const struct frame *frame, const struct node *node);
+/*
+ * Sets up the call that a shape rule sees, with the outputs' shapes worked out. It borrows from
+ * the frame, and lives in `arena` until call_close.
+ */
+lks_status call_open(struct frame *frame, const struct node *node, struct arena *arena,
+                     struct call *call, lks_error *err);
+void call_close(struct call *call);
 /* Evaluates a node. An output that already has data, of the right shape, is written in place. */
 lks_status frame_run(struct frame *frame, const struct node *node, lks_error *err);
+/* Frees the values that no node after this one reads. */
+void frame_retire(struct frame *frame, const struct node *node);
 /* Gives a new reference to a value, loading it if it is a weight. */
 lks_status frame_get(struct frame *frame, int value, lks_tensor *tensor, lks_error *err);
 

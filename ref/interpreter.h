@@ -21,5 +21,9 @@ lks_status ref_run(const lks_ref *ref, const lks_tensor *inputs, lks_tensor *out
  */
 lks_status ref_forecast(const lks_ref *ref, const lks_tensor *inputs, lks_tensor *values,
                         size_t *peak, lks_error *err);
+/* The same for any program, with bounds on the shape arithmetic that it has to evaluate. */
+lks_status program_forecast(const struct program *program, size_t max_memory,
+                            const struct watch *watch, const lks_tensor *inputs, lks_tensor *values,
+                            size_t *peak, lks_error *err);
 
 #endif

@@ -35,6 +35,7 @@ struct call {
     const struct call *declared; /* the same call before floats were widened to `real` */
     struct arena *scratch;       /* freed after the call */
     struct frame *frame;         /* for subgraphs, the memory account and the watch */
+    lks_tensor *held;            /* the references behind `in` */
     lks_error *err;
 };
 

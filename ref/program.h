@@ -10,12 +10,14 @@ enum origin { FROM_WEIGHTS, FROM_SHAPES, FROM_DATA };
 struct binding {
     struct op_row row;
     const struct attr *attrs;
-    enum origin origin; /* of its outputs */
+    enum origin origin; /* of its outputs, in the main graph */
     bool needed;        /* some output of its graph depends on it */
+    bool shaping;       /* some shape is known only once it has been evaluated */
 };
 
 struct value_facts {
     enum origin origin;
+    bool used;    /* a needed node reads it, or it is a graph's output */
     bool shaping; /* some shape depends on its values */
     /* The last needed node of its own graph to read or write it; NULL for a graph's output. */
     const struct node *last_use;
@@ -43,6 +45,8 @@ lks_status program_gaps(const lks_model *model, struct arena *arena, struct gap 
 lks_status program_create(struct program *program, const lks_model *model, lks_error *err);
 void program_free(struct program *program);
 
+/* The row's entry for a node's input i, which may be a repeat of a variadic one. */
+const struct op_input *op_input_at(const struct op *op, int i);
 /* The flags of the row's input that the node's read `i` is for (see node_read). */
 unsigned binding_flags(const struct binding *binding, const struct node *node, int i);
 

@@ -1,0 +1,56 @@
+#include "ref/table.h"
+
+#include "model/limits.h"
+
+#include <string.h>
+
+/* The build writes families.h, with one FAMILY(name) for each ref/ops/name.c. */
+#define FAMILY(name) extern const struct op name##_ops_f32[], name##_ops_f64[];
+#include "families.h"
+#undef FAMILY
+
+#define FAMILY(name) {name##_ops_f32, name##_ops_f64},
+static const struct op_row families[] = {
+#include "families.h"
+    {0},
+};
+
+static struct op_row row_of(const struct op_row *family, int i)
+{
+    return (struct op_row){family->f32 + i, family->f64 + i};
+}
+
+int op_row_count(void)
+{
+    int count = 0;
+    for (const struct op_row *family = families; family->f32; family++)
+        for (int i = 0; family->f32[i].name; i++)
+            count++;
+    return count;
+}
+
+struct op_row op_row_at(int index)
+{
+    for (const struct op_row *family = families; family->f32; family++)
+        for (int i = 0; family->f32[i].name; i++)
+            if (index-- == 0)
+                return row_of(family, i);
+    return (struct op_row){0};
+}
+
+struct op_row op_lookup(const char *domain, const char *name, int opset)
+{
+    struct op_row best = {0};
+    if (!*domain && opset > MAX_OPSET)
+        return best;
+    for (const struct op_row *family = families; family->f32; family++) {
+        for (int i = 0; family->f32[i].name; i++) {
+            const struct op *op = &family->f32[i];
+            if (op->name[0] == name[0] && strcmp(op->name, name) == 0 &&
+                strcmp(op->domain ? op->domain : "", domain) == 0 && op->since <= opset &&
+                (!best.f32 || op->since > best.f32->since))
+                best = row_of(family, i);
+        }
+    }
+    return best;
+}
