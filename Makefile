@@ -18,7 +18,7 @@ EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno
 LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lprotobuf-nanopb -lm -pthread
 
 # Only ref/ and optimized/ assume FMA, so an older processor gets as far as a clear message.
-ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 BASELINE := -mavx2 -mfma
 ISAS := avx512 avx2 portable
 ISA_FLAGS_avx512 := -mavx512f -mavx512bw -mavx512dq -mavx512vl
@@ -41,10 +41,23 @@ GENERATED := $(BUILD)/gen/families.h
 # In link order.
 ARCHIVES := $(BUILD)/libsuite.a $(BUILD)/liblockstep.a
 
--include $(sort $(wildcard */rules.mk */*/rules.mk))
+# A target that sets up runs $(SETUP), then `$(MAKE) $(AGAIN)`, which sees what was installed.
+SETUP := sh .ci/setup
+JOBS ?= $(shell nproc)
+AGAIN = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
-.PHONY: all clean FORCE
+-include $(sort $(wildcard */rules.mk */*/rules.mk .ci/rules.mk))
+
+.PHONY: all ready demo clean FORCE
 all: $(BUILD)/lockstep $(BUILD)/liblockstep.a
+
+ready:
+	@$(SETUP) build
+	@echo "Building $(BUILD)/lockstep"
+	@$(MAKE) $(AGAIN) all
+
+demo: ready
+	$(BUILD)/lockstep check superpoint
 
 clean:
 	rm -rf $(BUILD)
@@ -63,6 +76,17 @@ $(BUILD)/gen/members: FORCE
 
 $(BUILD)/gen/families.h: FORCE
 	$(call remember,$(foreach family,$(FAMILIES),FAMILY($(family))))
+
+# A Python environment NAME, holding the packages in PIP_NAME.
+$(BUILD)/venv/%.wanted: FORCE
+	$(call remember,$(PIP_$*))
+
+$(BUILD)/venv/%/installed: $(BUILD)/venv/%.wanted
+	@$(SETUP) python
+	@echo "Installing into $(@D): $(PIP_$*)"
+	@python3 -m venv --clear $(@D)
+	@$(@D)/bin/python -m pip install --quiet $(PIP_$*)
+	@touch $@
 
 $(REF_OBJECTS) $(ENGINE_OBJECTS): TARGET_FLAGS := $(BASELINE)
 

@@ -6,6 +6,37 @@ $(BUILD)/tests/test_%: $(BUILD)/obj/tests/test_%.o $(SUPPORT_OBJECTS) $(ARCHIVES
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(TEST_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
 
-.PHONY: test
-test: $(TESTS) $(BUILD)/lockstep
-	@set -e; for test in $(TESTS); do LOCKSTEP=$(abspath $(BUILD)/lockstep) $$test; done
+.PHONY: test test-programs run-tests conform tsan asan run-sanitized
+test:
+	@$(SETUP) build test
+	@echo "Building and running the tests in $(BUILD)"
+	@$(MAKE) $(AGAIN) run-tests
+
+test-programs: $(TESTS) $(BUILD)/lockstep
+
+run-tests: test-programs
+	@LOCKSTEP=$(abspath $(BUILD)/lockstep) sh tests/run.sh $(JOBS) $(TESTS)
+
+conform: ready
+	$(BUILD)/lockstep conform --jobs $(JOBS)
+
+SANITIZE_tsan := -fsanitize=thread
+SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+
+tsan asan:
+	@$(SETUP) build test
+	@echo "Building and running the tests in $(BUILD)/$@"
+	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g $(SANITIZE_$@)' run-sanitized
+
+# Real threads, with regions and tasks so small that even these sizes have seams.
+SEAMS := --config threads=2 --config threads=3,regions=5x7,small-tasks \
+         --config threads=8,regions=16x16,small-tasks,shared
+SANITIZED_SHARD ?= 1/16
+small_input = $(if $(filter transformer,$1),--shape input_ids=2x19,--size 43x35)
+
+run-sanitized: export TSAN_OPTIONS += halt_on_error=1
+run-sanitized: export UBSAN_OPTIONS += print_stacktrace=1
+run-sanitized: run-tests
+	@$(foreach model,$(BUILTINS), \
+	    $(BUILD)/lockstep check $(model) $(call small_input,$(model)) $(SEAMS) &&) \
+	    $(BUILD)/lockstep conform --jobs $(JOBS) --shard $(SANITIZED_SHARD)
