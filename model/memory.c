@@ -75,6 +75,11 @@ bool memory_is_shared(void *block)
     return atomic_load(&header_of(block)->references) > 1;
 }
 
+size_t memory_held(const struct memory *memory, void *block)
+{
+    return memory && block && header_of(block)->memory == memory ? header_of(block)->bytes : 0;
+}
+
 void memory_detach(void *block)
 {
     struct header *header = header_of(block);

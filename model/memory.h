@@ -25,6 +25,8 @@ bool memory_is_shared(void *block);
 void memory_release(void *block, void (*finish)(void *block, size_t bytes));
 /* memory_release with nothing to finish. */
 void memory_free(void *block);
+/* The size of a block if it is on this account, and otherwise 0. Either may be NULL. */
+size_t memory_held(const struct memory *memory, void *block);
 /* Takes a block off its account, so that it may outlive it. */
 void memory_detach(void *block);
 

@@ -130,7 +130,7 @@ static lks_status run_widened(const struct call *c, const struct op *op, lks_dty
 
 static lks_status run_call(struct call *c)
 {
-    if (!c->op->shape)
+    if (!c->op->shape || c->out[0].kind != LKS_TENSOR)
         return c->op->run(c);
     bool empty = true;
     for (int i = 0; i < c->out_count; i++) {

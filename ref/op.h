@@ -50,7 +50,8 @@ struct op {
     /*
      * Checks all that can be checked without data, and sets dtype, rank and dims of each output.
      * Only SHAPING inputs have data. If NULL, `run` makes the outputs itself and owns up to them
-     * in `out`, as control flow and sequence operators do.
+     * in `out`, as control flow and sequence operators do. The same goes for an output that is not
+     * a tensor.
      */
     lks_status (*shape)(struct call *c);
     /*

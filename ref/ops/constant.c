@@ -21,7 +21,8 @@ static lks_status constant(struct call *c)
         c->out[0] = (lks_tensor){LKS_FLOAT32, 1, {value->count}, (void *)value->floats};
     else
         c->out[0] = (lks_tensor){LKS_INT64, 1, {value->count}, (void *)value->ints};
-    return c->out[0].data ? LKS_OK : tensor_allocate(&c->out[0], c->frame->memory, c->err);
+    c->out[0] = tensor_borrow(&c->out[0]);
+    return LKS_OK;
 }
 
 static lks_status constant_of_shape_shape(struct call *c)

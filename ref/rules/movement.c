@@ -1,6 +1,8 @@
 #include "ref/rules/movement.h"
 
 #include "model/limits.h"
+#include "ref/frame.h"
+#include "ref/rules/copy.h"
 
 #include <string.h>
 
@@ -175,6 +177,16 @@ lks_status split_check(const struct call *c, const struct int_list *lengths, int
         left -= length;
     }
     REQUIRE(c, left == 0, "the lengths in split do not add up to %lld", (long long)total);
+    return LKS_OK;
+}
+
+lks_status cut_along(const struct call *c, const lks_tensor *t, int axis, int64_t start,
+                     int64_t length, lks_tensor *part)
+{
+    *part = tensor_like(t, t->dtype);
+    part->dims[axis] = length;
+    TRY(tensor_allocate(part, c->frame->memory, c->err));
+    copy_along(axis, part, 0, t, start, length);
     return LKS_OK;
 }
 

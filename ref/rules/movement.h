@@ -53,6 +53,10 @@ lks_status concat_extend(const struct call *c, lks_tensor *result, const lks_ten
 /* Refuses lengths of parts that are negative or do not add up to `total`. */
 lks_status split_check(const struct call *c, const struct int_list *lengths, int64_t total);
 
+/* Allocates `part`: `length` slices of `t` along an axis, from `start` on. */
+lks_status cut_along(const struct call *c, const lks_tensor *t, int axis, int64_t start,
+                     int64_t length, lks_tensor *part);
+
 /* The shape of `t` with a new axis of that length, sharing its data but not owning it. */
 lks_status insert_axis(const struct call *c, const lks_tensor *t, int axis, int64_t length,
                        lks_tensor *result);

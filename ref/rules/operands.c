@@ -70,8 +70,7 @@ lks_status call_axis(const struct call *c, int *axis)
 lks_status call_axis_or_flat(const struct call *c, lks_tensor *x, int *axis)
 {
     if (attr_of(c, "axis")->given) {
-        *x = *c->in[0];
-        x->owner = NULL;
+        *x = tensor_borrow(c->in[0]);
         return call_axis(c, axis);
     }
     *x = (lks_tensor){c->in[0]->dtype, 1, {tensor_count(c->in[0])}, c->in[0]->data};
