@@ -1,0 +1,73 @@
+#include "tests/support/scripts.h"
+
+#include "conformance/generator/script.h"
+#include "conformance/generator/sweep.h"
+#include "lockstep/ref.h"
+#include "model/formats/digest.h"
+#include "model/integers.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+struct script_run run_script(const char *script, const lks_run_options *options)
+{
+    struct script_run run = {0};
+    struct specimen specimen;
+    if (script_build("script", script, 1, &specimen, &run.err) != LKS_OK)
+        fail_msg("%s\n%s", script, run.err.message);
+    run.count = lks_model_output_count(specimen.model);
+    assert_in_range(run.count, 1, MAX_SCRIPT_OUTPUTS);
+    lks_ref *ref = NULL;
+    run.status = lks_ref_create(specimen.model, 0, &ref, &run.err);
+    if (run.status == LKS_OK)
+        run.status = lks_ref_run(ref, specimen.sets[0], run.outputs, options, &run.err);
+    lks_ref_free(ref);
+    lks_model_free(specimen.model);
+    return run;
+}
+
+static void print_tensor(const char *label, const lks_tensor *t)
+{
+    print_error("%s %s", label, tensor_text(t).text);
+    for (int64_t i = 0; t->kind == LKS_TENSOR && i < min64(tensor_count(t), 64); i++)
+        print_error(" %.9g", tensor_double(t, i));
+    print_error("\n");
+}
+
+static struct script_run run_to_the_end(const char *script)
+{
+    struct script_run run = run_script(script, NULL);
+    if (run.status != LKS_OK)
+        fail_msg("%s\n%s", script, run.err.message);
+    return run;
+}
+
+void expect_outputs(const char *script, const char *expected)
+{
+    char text[MAX_SCRIPT];
+    snprintf(text, sizeof text, "return %s", expected);
+    struct script_run got = run_to_the_end(script), wanted = run_to_the_end(text);
+    if (got.count != wanted.count)
+        fail_msg("%s\nhas %d outputs, not %d", script, got.count, wanted.count);
+    for (int i = 0; i < got.count; i++) {
+        if (!strcmp(tensor_digest(&got.outputs[i]).text, tensor_digest(&wanted.outputs[i]).text))
+            continue;
+        print_tensor("got     ", &got.outputs[i]);
+        print_tensor("expected", &wanted.outputs[i]);
+        fail_msg("%s\noutput %d is wrong", script, i);
+    }
+    tensors_free(got.outputs, got.count);
+    tensors_free(wanted.outputs, wanted.count);
+}
+
+void expect_refusal(const char *script, lks_status status, const char *words)
+{
+    struct script_run run = run_script(script, NULL);
+    if (run.status != status || !strstr(run.err.message, words))
+        fail_msg("%s\ngave status %d and \"%s\", not %d and \"%s\"", script, run.status,
+                 run.err.message, status, words);
+}
