@@ -9,12 +9,11 @@ EXPORTED = (
     *("superpoint", "espcn", "resnet18", "yolov5n", "mobilenetv2", "resnet50", "unet", "lstm"),
     *("vit", "detr", "distilgpt2", "whisper_encoder"),
 )
+QUANTIZED = ("resnet18.qdq", "resnet18.qlinear", "resnet18.qoperator")
 NAMES = (
     *(name + exporter for name in EXPORTED for exporter in ("", ".dynamo")),
     "minilm",
-    "resnet18.qdq",
-    "resnet18.qlinear",
-    "resnet18.qoperator",
+    *QUANTIZED,
 )
 
 

@@ -80,7 +80,7 @@ def produce(folder: Path, name: str, photo: Photo, path: Path) -> tuple[Inputs, 
     if network == "minilm":
         shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"), path)
         return tokenized("sentence-transformers/all-MiniLM-L6-v2"), "trained"
-    if form.startswith("q"):
+    if name in catalog.QUANTIZED:
         ensure(folder, network, photo)
         quantize(catalog.model_path(folder, network), form, photo, path)
         return {}, "quantized"

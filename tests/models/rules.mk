@@ -1,0 +1,35 @@
+# Real models. MODELS picks some by name or glob; MODELS_PYTHON is a Python that has the packages.
+MODELS_FOLDER ?= $(BUILD)/models
+MODELS_ENV := $(BUILD)/venv/torch
+MODELS_PYTHON ?= $(MODELS_ENV)/bin/python
+MODELS_READY := $(if $(filter $(MODELS_ENV)/%,$(MODELS_PYTHON)),$(MODELS_ENV)/installed)
+# The folder, then each glob in quotes.
+MODELS_ARGUMENTS = $(MODELS_FOLDER) $(patsubst %,'%',$(MODELS))
+RUN_PYTHON = LOCKSTEP=$(abspath $(BUILD)/lockstep) PYTHONPATH=tests/models $(MODELS_PYTHON)
+
+# PyPI's PyTorch brings gigabytes of CUDA; conda-forge and PyTorch's own index have CPU builds.
+CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+TORCH_VERSION := 2.13.0
+
+$(MODELS_ENV)/installed: tests/models/requirements.txt
+	@echo "Installing PyTorch $(TORCH_VERSION) for the CPU and $< into $(@D)"
+	@rm -rf $(@D)
+	@if [ -n '$(CONDA)' ]; then \
+	    $(CONDA) create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
+	        --channel conda-forge python=3.12 pip 'pytorch=$(TORCH_VERSION)=cpu*' torchvision; \
+	else \
+	    $(SETUP) python && python3 -m venv $(@D) && $(@D)/bin/python -m pip install --quiet \
+	        --index-url https://download.pytorch.org/whl/cpu torch==$(TORCH_VERSION) torchvision; \
+	fi
+	@$(@D)/bin/python -m pip install --quiet -r $<
+	@touch $@
+
+.PHONY: models test-models bench
+models: $(MODELS_READY)
+	@$(RUN_PYTHON) tests/models/export.py $(MODELS_ARGUMENTS)
+
+test-models: ready models
+	@$(RUN_PYTHON) tests/models/verify.py $(MODELS_ARGUMENTS)
+
+bench: ready $(MODELS_READY)
+	@$(RUN_PYTHON) tests/bench/bench.py $(MODELS_ARGUMENTS) --json $(BUILD)/bench.json $(BENCH_FLAGS)
