@@ -10,7 +10,9 @@ PKG_CONFIG ?= pkg-config
 PACKAGES := libcjson sleef libxxhash libpng libjpeg
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
             -Wno-missing-field-initializers
-PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null))
+# nanopb has no pkg-config file, and its newer releases keep their headers in a folder.
+PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)) \
+                 -idirafter /usr/include/nanopb
 LOCKSTEP_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -I$(BUILD)/gen $(PACKAGE_FLAGS) \
                   -pthread -fPIC -fvisibility=hidden $(WARNINGS)
 # These come after the user's flags, because every output bit depends on them.
@@ -42,7 +44,7 @@ GENERATED := $(BUILD)/gen/families.h
 ARCHIVES := $(BUILD)/libsuite.a $(BUILD)/liblockstep.a
 
 # A target that sets up runs $(SETUP), then `$(MAKE) $(AGAIN)`, which sees what was installed.
-SETUP := sh .ci/setup
+SETUP = CPPFLAGS='$(PACKAGE_FLAGS) $(CPPFLAGS)' sh .ci/setup
 JOBS ?= $(shell nproc)
 AGAIN = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 

@@ -5,7 +5,10 @@ PYTHON_FILES = $(call tree_files,*.py)
 PIP_lint := ruff==0.17.8 mypy==2.5.0
 LINT_BIN := $(BUILD)/venv/lint/bin
 
-.PHONY: lint lint-format lint-python tidy format
+.PHONY: setup lint lint-format lint-python tidy format
+setup:
+	@$(SETUP) build test clang fuzz lint python
+
 lint:
 	@$(SETUP) build test lint python
 	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-python tidy
