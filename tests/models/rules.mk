@@ -8,7 +8,7 @@ MODELS_ARGUMENTS = $(MODELS_FOLDER) $(patsubst %,'%',$(MODELS))
 RUN_PYTHON = LOCKSTEP=$(abspath $(BUILD)/lockstep) PYTHONPATH=tests/models $(MODELS_PYTHON)
 
 # PyPI's PyTorch brings gigabytes of CUDA; conda-forge and PyTorch's own index have CPU builds.
-CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
+CONDA ?= $(firstword $(shell for tool in micromamba mamba conda; do command -v $$tool || true; done))
 TORCH_VERSION := 2.13.0
 
 $(MODELS_ENV)/installed: tests/models/requirements.txt
