@@ -10,6 +10,16 @@
 #define MAX_NODES 4000000
 /* Subgraphs within subgraphs, and functions within functions. */
 #define MAX_NESTING 32
+/* Attributes of one node. */
+#define MAX_ATTRIBUTES 256
+/* Bytes that inlined functions and sparse tensors may add: a base, and so many per byte of file. */
+#define MAX_EXPANSION (INT64_C(64) << 20)
+#define MAX_EXPANSION_PER_BYTE 1000
+/* Elements of one tensor that a JSON file gives as a seed. */
+#define MAX_SEEDED_ELEMENTS (INT64_C(1) << 32)
+/* Pixels of a PNG or JPEG picture, and scans of a progressive JPEG. */
+#define MAX_PIXELS (INT64_C(1) << 28)
+#define MAX_JPEG_SCANS 100
 /* Subgraph evaluations in one run, over all Loop, Scan and SequenceMap nodes. */
 #define MAX_LOOP_STEPS 1000000
 /* The latest version of the default ONNX domain that is understood. */

@@ -14,6 +14,16 @@
  */
 lks_status json_parse(const void *text, size_t size, cJSON **root, lks_error *err);
 
+/* Passes on `status`, and puts the object's line before a message that has none. */
+lks_status json_blame(const cJSON *object, lks_status status, lks_error *err);
+bool json_is_blamed(const lks_error *err);
+
+/* NULL if absent. Letter case counts. */
+static inline const cJSON *json_get(const cJSON *object, const char *key)
+{
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
 /* Refuses anything but an object whose keys are among `keys`, as in "name, type", each once. */
 lks_status json_check_keys(const cJSON *object, const char *keys, lks_error *err);
 
@@ -27,8 +37,10 @@ lks_status json_get_array(const cJSON *object, const char *key, const cJSON **ar
 /* Reads one element exactly, from a number, a boolean, or a string such as "nan". */
 lks_status json_element(const cJSON *item, lks_dtype dtype, void *element, lks_error *err);
 
-/* Writes NaN, infinities and integers beyond 2^53 as strings, and the rest as they are. */
+/* False for NaN, infinities and integers from 2^53, which are written as strings. */
+bool json_is_plain(lks_dtype dtype, const void *element);
 void json_write_element(FILE *out, lks_dtype dtype, const void *element);
+void json_write_list(FILE *out, lks_dtype dtype, const void *elements, int64_t count);
 void json_write_string(FILE *out, const char *text);
 
 #endif

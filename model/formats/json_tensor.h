@@ -5,6 +5,9 @@
 #include "model/formats/json.h"
 #include "model/weight.h"
 
+/* Reads the key "type". */
+lks_status dtype_from_json(const cJSON *object, lks_dtype *dtype, lks_error *err);
+
 /* Keeps a seeded tensor as its seed. The name is "" unless the object has one. */
 lks_status weight_from_json(const cJSON *json, struct arena *arena, struct weight *weight,
                             lks_error *err);

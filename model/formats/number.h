@@ -28,4 +28,7 @@ static inline struct number_text double_text(double value)
 /* The reverse. False unless all of `text` is a number within the type's range, whole if need be. */
 bool element_parse(lks_dtype dtype, const char *text, void *element);
 
+/* element_set_double; false if that overflowed or, for an integer type, changed the value. */
+bool element_set_within_range(lks_dtype dtype, void *element, double value);
+
 #endif

@@ -1,0 +1,23 @@
+/* What every format requires of a graph, so that a model read from one can be written as another. */
+#ifndef MODEL_FORMATS_RULES_H
+#define MODEL_FORMATS_RULES_H
+
+#include "model/graph.h"
+
+lks_status check_rank(int64_t rank, lks_error *err);
+/* `what` is "subgraphs" or "functions". */
+lks_status check_nesting(int depth, const char *what, lks_error *err);
+lks_status check_attr_count(int count, lks_error *err);
+/* Refuses a node without an operator, or with two attributes of one name. */
+lks_status check_node(const struct node *node, lks_error *err);
+
+/* A negative size is dynamic, and only a dynamic dimension keeps its symbol, which may be "". */
+lks_status type_set_dim(lks_type *type, int d, int64_t size, const char *symbol, lks_error *err);
+
+/* Refuses a model with string or complex constants, whose values were not kept. */
+lks_status check_writable(const struct graph *graph, lks_error *err);
+
+/* The version at which the model imports a domain, or 0. */
+int model_opset(const lks_model *model, const char *domain);
+
+#endif
