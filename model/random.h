@@ -4,10 +4,13 @@
 
 #include "model/tensor.h"
 
+/* Adding this to a seed skips one output. */
+#define RANDOM_STEP UINT64_C(0x9e3779b97f4a7c15)
+
 /* Output number `index`, from 0, of SplitMix64 started at `seed`. */
 static inline uint64_t random_at(uint64_t seed, uint64_t index)
 {
-    uint64_t z = seed + (index + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t z = seed + (index + 1) * RANDOM_STEP;
     z = (z ^ (z >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     z = (z ^ (z >> 27)) * UINT64_C(0x94d049bb133111eb);
     return z ^ (z >> 31);

@@ -47,20 +47,57 @@ bool weight_is_direct(const struct weight *weight)
            !needs_unpacking(dtype) && (uintptr_t)weight->bytes % dtype_size(dtype) == 0;
 }
 
-lks_status weight_load(const struct weight *weight, struct memory *memory, lks_tensor *tensor,
+void weight_read(const struct weight *weight, int64_t first, int64_t count, void *elements)
+{
+    lks_tensor skipped = tensor_of(weight->shape.dtype, 1, &first);
+    lks_tensor part = tensor_of(weight->shape.dtype, 1, &count);
+    part.data = elements;
+    if (count == 0)
+        return;
+    if (weight->is_seeded) {
+        struct seeded rest = weight->seeded;
+        rest.seed += (uint64_t)first * RANDOM_STEP;
+        seeded_fill(&rest, &part);
+        return;
+    }
+    const uint8_t *bytes = (const uint8_t *)weight->bytes + weight_size(&skipped);
+    if (needs_unpacking(part.dtype))
+        unpack(bytes, &part);
+    else
+        memcpy(elements, bytes, weight_size(&part));
+}
+
+lks_status weight_copy(const struct weight *weight, struct memory *memory, lks_tensor *tensor,
                        lks_error *err)
 {
     *tensor = weight->shape;
-    if (weight_is_direct(weight)) {
-        tensor->data = (void *)weight->bytes;
-        return LKS_OK;
-    }
     TRY(tensor_allocate(tensor, memory, err));
-    if (weight->is_seeded)
-        seeded_fill(&weight->seeded, tensor);
-    else if (needs_unpacking(tensor->dtype))
-        unpack(weight->bytes, tensor);
-    else if (weight_size(tensor))
-        memcpy(tensor->data, weight->bytes, weight_size(tensor));
+    weight_read(weight, 0, tensor_count(tensor), tensor->data);
+    return LKS_OK;
+}
+
+lks_status weight_load(const struct weight *weight, struct memory *memory, lks_tensor *tensor,
+                       lks_error *err)
+{
+    if (!weight_is_direct(weight))
+        return weight_copy(weight, memory, tensor, err);
+    *tensor = weight->shape;
+    tensor->data = (void *)weight->bytes;
+    return LKS_OK;
+}
+
+lks_status weight_from_tensor(const lks_tensor *t, struct arena *arena, struct weight *weight,
+                              lks_error *err)
+{
+    TRY(tensor_validate(t, err));
+    weight->shape = tensor_like(t, t->dtype);
+    weight->is_seeded = false;
+    weight->bytes = t->data;
+    if (dtype_traits(t->dtype)->bits >= 8)
+        return LKS_OK;
+    uint8_t *packed;
+    TRY(ARENA_NEW(arena, packed, weight_size(t), err));
+    weight_pack(t, packed);
+    weight->bytes = packed;
     return LKS_OK;
 }

@@ -23,5 +23,14 @@ bool weight_is_direct(const struct weight *weight);
 /* Gives the values, borrowed if possible. Free the result with lks_tensor_free. */
 lks_status weight_load(const struct weight *weight, struct memory *memory, lks_tensor *tensor,
                        lks_error *err);
+/* The same, never borrowed. */
+lks_status weight_copy(const struct weight *weight, struct memory *memory, lks_tensor *tensor,
+                       lks_error *err);
+/* Gives `count` elements from `first`, which is a multiple of 8. */
+void weight_read(const struct weight *weight, int64_t first, int64_t count, void *elements);
+
+/* Sets all but the name. Borrows the data of `t`, unless a narrow type is packed into `arena`. */
+lks_status weight_from_tensor(const lks_tensor *t, struct arena *arena, struct weight *weight,
+                              lks_error *err);
 
 #endif

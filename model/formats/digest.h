@@ -19,7 +19,8 @@ struct digest weight_digest(const struct weight *weight);
 
 /*
  * Covers the inputs, the outputs' names, the nodes and the weights' values, and is the same for
- * every encoding of them. The names of nodes and graphs do not count.
+ * every encoding of them. The order of nodes, weights and attributes does not count, nor do the
+ * names of nodes, graphs and dimensions.
  */
 struct digest model_digest(const lks_model *model);
 

@@ -187,7 +187,8 @@ bool json_is_plain(lks_dtype dtype, const void *element)
 
 void json_write_element(FILE *out, lks_dtype dtype, const void *element)
 {
-    fprintf(out, json_is_plain(dtype, element) ? "%s" : "\"%s\"", element_text(dtype, element).text);
+    fprintf(out, json_is_plain(dtype, element) ? "%s" : "\"%s\"",
+            element_text(dtype, element).text);
 }
 
 void json_write_list(FILE *out, lks_dtype dtype, const void *elements, int64_t count)

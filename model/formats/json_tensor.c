@@ -137,8 +137,9 @@ static lks_status read_weight(const cJSON *json, struct arena *arena, struct wei
     bool values = json_get(json, "values"), base64 = json_get(json, "base64");
     bool seed = json_get(json, "seed"), range = json_get(json, "range");
     if (values + base64 + seed != 1 || (range && !seed))
-        return FAIL(err, LKS_INVALID,
-                    "a tensor needs just one of \"values\", \"seed\" with \"range\", and \"base64\"");
+        return FAIL(
+            err, LKS_INVALID,
+            "a tensor needs just one of \"values\", \"seed\" with \"range\", and \"base64\"");
     if (seed)
         return read_seeded(json, weight, err);
     return values ? read_values(json, arena, weight, err) : read_base64(json, arena, weight, err);
@@ -173,8 +174,8 @@ static lks_status read_sequence(const cJSON *json, lks_tensor *tensor, lks_error
     for (const cJSON *entry = list->child; entry; entry = entry->next, item++) {
         TRY(read_dense(entry, item, err));
         if (item->dtype != tensor->dtype)
-            return FAIL(err, LKS_INVALID, "a sequence of %s holds %s", lks_dtype_name(tensor->dtype),
-                        tensor_text(item).text);
+            return FAIL(err, LKS_INVALID, "a sequence of %s holds %s",
+                        lks_dtype_name(tensor->dtype), tensor_text(item).text);
     }
     return LKS_OK;
 }

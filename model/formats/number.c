@@ -81,8 +81,8 @@ bool element_set_within_range(lks_dtype dtype, void *element, double value)
         return stored == value && value < (dtype == LKS_UINT64 ? 0x1p64 : 0x1p63);
     if (isinf(value))
         return stored == value;
-    return isfinite(stored) && (dtype_traits(dtype)->has_nan ||
-                                fabs(value) <= dtype_traits(dtype)->max);
+    return isfinite(stored) &&
+           (dtype_traits(dtype)->has_nan || fabs(value) <= dtype_traits(dtype)->max);
 }
 
 static bool parse_whole(lks_dtype dtype, const char *text, void *element)

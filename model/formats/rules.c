@@ -22,7 +22,8 @@ lks_status check_nesting(int depth, const char *what, lks_error *err)
 lks_status check_attr_count(int count, lks_error *err)
 {
     if (count > MAX_ATTRIBUTES)
-        return FAIL(err, LKS_LIMIT, "%d attributes are over the limit of %d", count, MAX_ATTRIBUTES);
+        return FAIL(err, LKS_LIMIT, "%d attributes are over the limit of %d", count,
+                    MAX_ATTRIBUTES);
     return LKS_OK;
 }
 
@@ -41,8 +42,8 @@ lks_status check_node(const struct node *node, lks_error *err)
 lks_status type_set_dim(lks_type *type, int d, int64_t size, const char *symbol, lks_error *err)
 {
     if (size > MAX_ELEMENTS)
-        return FAIL(err, LKS_LIMIT, "a dimension of %" PRId64 " is over the limit of %" PRId64, size,
-                    MAX_ELEMENTS);
+        return FAIL(err, LKS_LIMIT, "a dimension of %" PRId64 " is over the limit of %" PRId64,
+                    size, MAX_ELEMENTS);
     /* Exporters write these for a dimension that they know nothing about. */
     bool nameless = !symbol[0] || strcmp(symbol, "?") == 0 || strcmp(symbol, "None") == 0 ||
                     strcmp(symbol, "-1") == 0;

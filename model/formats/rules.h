@@ -1,4 +1,5 @@
-/* What every format requires of a graph, so that a model read from one can be written as another. */
+/* What every format requires of a graph, so that a model read from one can be written as another.
+ */
 #ifndef MODEL_FORMATS_RULES_H
 #define MODEL_FORMATS_RULES_H
 
