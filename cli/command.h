@@ -33,6 +33,10 @@ int command_error(const lks_error *err);
 /* Requested by Ctrl-C or SIGTERM. Once the command has returned, the signal ends the process. */
 const lks_stop *command_stop(void);
 
+/* Both for main. The second gives the status to exit with, unless a signal ends the process. */
+void command_begin(void);
+int command_end(int status);
+
 /* Replaces the progress line, if standard error is a terminal. Cheap enough to call per case. */
 void progress_show(const char *format, ...) PRINTF_LIKE(1, 2);
 void progress_clear(void);
@@ -40,6 +44,11 @@ void progress_clear(void);
 /* Where results for people go: standard output, or standard error if a report is going there. */
 FILE *command_out(const struct options *options);
 bool command_colour(FILE *out);
+
+/* Writes a document whole or not at all. A path of "-" is standard output, and NULL is nowhere. */
+lks_status command_write(const char *path,
+                         lks_status (*write)(const void *data, FILE *out, lks_error *err),
+                         const void *data, lks_error *err);
 
 /* Sorts and prints the report, writes --json, --junit and --html, and gives the exit status. */
 int command_report(const struct options *options, struct report *report);

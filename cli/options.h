@@ -77,4 +77,7 @@ void options_help(uint64_t accepted, FILE *out);
 /* --input, --shape and --seed, with the size at `size_index` if there is one. */
 struct input_request options_inputs(const struct options *options, int size_index);
 
+/* All of a setup but the model, for a command that makes one engine at one size. */
+lks_status options_setup(const struct options *options, struct setup *setup, lks_error *err);
+
 #endif

@@ -10,7 +10,7 @@ struct exam {
     const struct subject *subject;
     const lks_model *model;
     const lks_tensor *inputs;
-    const struct config *configs; /* at most MAX_TRIALS; one that cannot apply is left out */
+    const struct config *configs; /* at most MAX_TRIALS */
     int config_count;
 
     /*
@@ -35,7 +35,8 @@ struct exam {
 
 /*
  * Always gives a verdict. It is a skip if the reference or the subject refuses the model, the run
- * is stopped, or no node or no element was compared; `refusal` says which.
+ * is stopped, or no node or no element was compared; `refusal` says which. A batch scenario that
+ * cannot apply runs as a plain one, and tuning that does not fit in memory is left out.
  */
 void examine(const struct exam *exam, struct verdict *verdict);
 

@@ -16,20 +16,19 @@ struct input_request {
     int file_count, shape_count;
     struct size size; /* of the picture inputs that have neither; zero if not given */
     uint64_t seed;
-    int64_t side, length; /* where to start looking for open picture sides and other dimensions */
+    /* Where to start looking for what is still open: pictures' sides, and other dimensions. */
+    struct size near;
+    int64_t length;
 };
 
 /* Fills one tensor per input of the reference's model. After a failure they are zeroed. */
 lks_status inputs_make(const lks_ref *ref, const struct input_request *request, lks_tensor *inputs,
                        lks_error *err);
-/* The same, but large generated inputs get no data. */
+/* The same, but a generated input gets data only if its values decide a shape. */
 lks_status inputs_shape(const lks_ref *ref, const struct input_request *request, lks_tensor *inputs,
                         lks_error *err);
 
-/* Whether an input is a picture, and if so its height's axis; its width's is the next. */
-bool picture_axis(const lks_type *type, int *axis);
-
-/* Such as "640x480", or "ids=1x16 mask=1x16" if there is no picture. */
+/* A picture's size, such as "640x480", or else the first input's shape, such as "[1,16]". */
 struct shape_text inputs_label(const lks_model *model, const lks_tensor *inputs);
 
 #endif

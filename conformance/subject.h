@@ -34,7 +34,9 @@ struct subject {
     /* What became of a node of the main graph in the last run. */
     struct node_report (*node_report)(void *instance, const struct node *node);
 
-    /* These may be NULL. They mean what their namesakes in probe.h do. */
+    /* These may be NULL. They mean what their namesakes in engine.h and probe.h do. */
+    lks_status (*plan)(void *instance, const lks_tensor *inputs, lks_footprint *footprint,
+                       lks_error *err);
     size_t (*peak_memory)(void *instance);
     int (*seams)(void *instance, double *fractions, int capacity);
 };

@@ -1,0 +1,143 @@
+/* The lockstep command: finds the command that was asked for, reads its options and runs it. */
+#include "cli/command.h"
+
+#include "conformance/builtin.h"
+#include "conformance/report/escape.h"
+#include "model/system.h"
+
+#include <string.h>
+
+static const struct command *const commands[] = {
+    &run_command,
+    &inspect_command,
+    &bench_command,
+    &convert_command,
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("Lockstep runs a neural network on a plain reference and on an optimized engine,\n"
+          "and checks that they agree bit for bit.\n\n"
+          "Usage: lockstep COMMAND [ARGUMENTS] [OPTIONS]\n\n",
+          out);
+    for (int i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
+    fputs("\nMODEL is an ONNX or JSON file, or a built-in model:\n ", out);
+    for (int i = 0; builtin_name(i); i++)
+        fprintf(out, "%s %s", i ? "," : "", builtin_name(i));
+    fputs("\n\nExit status: 0 passed, 1 a check failed, 2 bad usage or an invalid file,\n"
+          "3 unsupported, over a limit or nothing compared.\n\n"
+          "See 'lockstep COMMAND --help' and 'lockstep --version'.\n",
+          out);
+}
+
+static void print_version(void)
+{
+    printf("lockstep %s\ninstruction sets:", LKS_VERSION);
+    for (int i = 0; lks_engine_isa(i); i++)
+        printf(" %s", lks_engine_isa(i));
+    printf("\n");
+}
+
+static void print_help(const struct command *command)
+{
+    printf("Usage: lockstep %s %s [OPTIONS]\n\n%s.\n\n%s\n\nOptions:\n", command->name,
+           command->arguments, command->summary, command->details);
+    options_help(command->options, stdout);
+}
+
+/* How many of the words spell the command's name; 0 if they do not. */
+static int match(const struct command *command, int count, char **words)
+{
+    size_t length = strcspn(command->name, " ");
+    if (strlen(words[0]) != length || strncmp(words[0], command->name, length) != 0)
+        return 0;
+    if (!command->name[length])
+        return 1;
+    return count > 1 && strcmp(words[1], command->name + length + 1) == 0 ? 2 : 0;
+}
+
+static lks_status read_options(const struct command *command, struct options *options, int count,
+                               char **words, lks_error *err)
+{
+    TRY(options_parse(options, command->options, count, words, err));
+    if (options->help)
+        return LKS_OK;
+    if (options->arguments.count < command->min_arguments)
+        return FAIL(err, LKS_INVALID, "usage: lockstep %s %s", command->name, command->arguments);
+    if (options->arguments.count > command->max_arguments)
+        return FAIL(err, LKS_INVALID, "unexpected argument '%s'",
+                    options->arguments.items[command->max_arguments]);
+    return LKS_OK;
+}
+
+static int run(const struct command *command, struct options *options, int count, char **words)
+{
+    lks_error err;
+    if (read_options(command, options, count, words, &err) != LKS_OK) {
+        error_append(&err, "\nSee 'lockstep %s --help'.", command->name);
+        return command_error(&err);
+    }
+    if (!options->help)
+        return command->run(options);
+    print_help(command);
+    return STATUS_PASSED;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+/* Words that name no command, though the first may start the names of several. */
+static int explain(int count, char **words)
+{
+    bool help = asks_for_help(words[count - 1]), known = false;
+    size_t length = strlen(words[0]);
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        const struct command *command = commands[i];
+        if (strncmp(command->name, words[0], length) == 0 && command->name[length] == ' ') {
+            fprintf(help ? stdout : stderr, "Usage: lockstep %s %s\n  %s\n", command->name,
+                    command->arguments, command->summary);
+            known = true;
+        }
+    }
+    if (!known)
+        print_plain(stderr, "lockstep: there is no command '%s'; see 'lockstep --help'\n",
+                    words[0]);
+    return known && help ? STATUS_PASSED : STATUS_INVALID;
+}
+
+static int dispatch(struct options *options, int count, char **words)
+{
+    lks_error err;
+    if (system_check_processor(&err) != LKS_OK)
+        return command_error(&err);
+    bool help = count > 0 && asks_for_help(words[0]);
+    if (count - help < 1) {
+        print_overview(help ? stdout : stderr);
+        return help ? STATUS_PASSED : STATUS_INVALID;
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        print_version();
+        return STATUS_PASSED;
+    }
+    options->help = help;
+    count -= help;
+    words += help;
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        int used = match(commands[i], count, words);
+        if (used)
+            return run(commands[i], options, count - used, words + used);
+    }
+    return explain(count, words);
+}
+
+int main(int argc, char **argv)
+{
+    struct options options = {.program = argv[0]};
+    command_begin();
+    int status = dispatch(&options, argc - 1, argv + 1);
+    arena_free(&options.arena);
+    return command_end(status);
+}

@@ -1,0 +1,136 @@
+#include "conformance/inputs.h"
+
+#include "conformance/dimensions.h"
+#include "conformance/generate.h"
+#include "conformance/roles.h"
+#include "conformance/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Splits "NAME=VALUE" at the longest name that the model has, since either part may hold a '='. */
+static lks_status find_input(const struct graph *graph, const char *option, const char *text,
+                             int *index, const char **value, lks_error *err)
+{
+    *value = NULL;
+    for (int i = 0; i < graph->input_count; i++) {
+        size_t length = strlen(graph->inputs[i].name);
+        if (strncmp(text, graph->inputs[i].name, length) == 0 && text[length] == '=' &&
+            (!*value || text + length >= *value)) {
+            *index = i;
+            *value = text + length + 1;
+        }
+    }
+    if (*value)
+        return LKS_OK;
+    if (graph->input_count == 1 && (!strchr(text, '=') || access(text, F_OK) == 0)) {
+        *index = 0;
+        *value = text;
+        return LKS_OK;
+    }
+    error_set(err, LKS_INVALID, "%s %s names no input; the model has", option, text);
+    for (int i = 0; i < graph->input_count; i++)
+        error_append(err, "%s '%s'", i ? "," : "", graph->inputs[i].name);
+    error_append(err, "%s", graph->input_count ? "" : " none");
+    return LKS_INVALID;
+}
+
+static lks_status bind_files(const struct graph *graph, const struct input_request *request,
+                             lks_tensor *inputs, lks_error *err)
+{
+    for (int f = 0; f < request->file_count; f++) {
+        int i;
+        const char *path;
+        TRY(find_input(graph, "--input", request->files[f], &i, &path, err));
+        if (inputs[i].rank >= 0)
+            return FAIL(err, LKS_INVALID, "input '%s' is given twice", graph->inputs[i].name);
+        if (lks_tensor_load(path, &graph->inputs[i].type, &inputs[i], err) != LKS_OK) {
+            error_prefix(err, "input '%s'", graph->inputs[i].name);
+            return error_status(err);
+        }
+    }
+    return LKS_OK;
+}
+
+static lks_status bind_shapes(const struct graph *graph, const struct input_request *request,
+                              lks_tensor *inputs, lks_error *err)
+{
+    for (int s = 0; s < request->shape_count; s++) {
+        int i;
+        const char *text;
+        TRY(find_input(graph, "--shape", request->shapes[s], &i, &text, err));
+        if (inputs[i].rank >= 0)
+            return FAIL(err, LKS_INVALID, "input '%s' is given twice", graph->inputs[i].name);
+        inputs[i].rank = text[0] ? text_dims(text, inputs[i].dims, LKS_MAX_RANK) : 0;
+        if (inputs[i].rank < 0)
+            return FAIL(err, LKS_INVALID, "--shape %s: expected a shape such as 1x3x224x224",
+                        request->shapes[s]);
+        TRY(tensor_validate(&inputs[i], err));
+    }
+    return LKS_OK;
+}
+
+static lks_status bind(const lks_ref *ref, const struct input_request *request, bool shaping_only,
+                       lks_tensor *inputs, lks_error *err)
+{
+    const lks_model *model = ref->program.model;
+    TRY(bind_files(&model->graph, request, inputs, err));
+    TRY(bind_shapes(&model->graph, request, inputs, err));
+    TRY(dimensions_choose(ref, request, inputs, err));
+    TRY(generate_values(ref, request->seed, shaping_only, inputs, err));
+    return model_check_inputs(model, inputs, err);
+}
+
+static lks_status make(const lks_ref *ref, const struct input_request *request, bool shaping_only,
+                       lks_tensor *inputs, lks_error *err)
+{
+    const struct graph *graph = &ref->program.model->graph;
+    for (int i = 0; i < graph->input_count; i++) {
+        lks_dtype dtype = graph->inputs[i].type.dtype;
+        inputs[i] = (lks_tensor){dtype == LKS_UNDEFINED ? LKS_FLOAT32 : dtype, .rank = -1};
+    }
+    lks_status status = bind(ref, request, shaping_only, inputs, err);
+    if (status != LKS_OK)
+        tensors_free(inputs, graph->input_count);
+    return status;
+}
+
+lks_status inputs_make(const lks_ref *ref, const struct input_request *request, lks_tensor *inputs,
+                       lks_error *err)
+{
+    return make(ref, request, false, inputs, err);
+}
+
+lks_status inputs_shape(const lks_ref *ref, const struct input_request *request, lks_tensor *inputs,
+                        lks_error *err)
+{
+    return make(ref, request, true, inputs, err);
+}
+
+struct shape_text inputs_label(const lks_model *model, const lks_tensor *inputs)
+{
+    const struct graph *graph = &model->graph;
+    struct shape_text label = {""};
+    int chosen = -1;
+    for (int i = 0, axis; i < graph->input_count; i++) {
+        const lks_type *type = &graph->inputs[i].type;
+        if (inputs[i].rank == type->rank && picture_axis(&graph->inputs[i], &axis) &&
+            (!label.text[0] || type->dims[axis + 1] < 0)) {
+            label.text[0] = 0;
+            TEXT_ADD(label.text, "%" PRId64 "x%" PRId64, inputs[i].dims[axis + 1],
+                     inputs[i].dims[axis]);
+            if (type->dims[axis + 1] < 0)
+                break;
+        }
+        if (chosen < 0 && inputs[i].rank > 0)
+            chosen = i;
+    }
+    if (!label.text[0] && chosen < 0)
+        TEXT_ADD(label.text, graph->input_count ? "scalar" : "none");
+    else if (!label.text[0])
+        for (int d = 0; d < inputs[chosen].rank; d++)
+            TEXT_ADD(label.text, "%s%" PRId64 "%s", d ? "," : "[", inputs[chosen].dims[d],
+                     d + 1 < inputs[chosen].rank ? "" : "]");
+    return label;
+}

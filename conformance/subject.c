@@ -1,0 +1,130 @@
+#include "conformance/subject.h"
+
+#include "conformance/outputs.h"
+#include "ref/interpreter.h"
+
+#include <strings.h>
+
+static lks_status optimized_open(const struct subject *subject, const struct setup *setup,
+                                 void **instance, lks_error *err)
+{
+    (void)subject;
+    const struct config *config = &setup->config;
+    lks_engine_options options = {.threads = config->threads,
+                                  .isa = config->isa[0] ? config->isa : NULL,
+                                  .max_memory = setup->max_memory,
+                                  .background = setup->background};
+    struct engine_tuning tuning = {.passes_off = config->passes_off,
+                                   .schedule = config->schedule,
+                                   .region_rows = config->region_rows,
+                                   .region_columns = config->region_columns,
+                                   .small_tasks = config->small_tasks,
+                                   .guard = config->guard,
+                                   .audit = config->audit,
+                                   .profile = setup->profile,
+                                   .on_task = setup->on_task,
+                                   .user = setup->user};
+    lks_engine *engine = NULL;
+    TRY(engine_create(setup->model, &options, &tuning, &engine, err));
+    *instance = engine;
+    return LKS_OK;
+}
+
+static lks_status optimized_run(void *instance, const lks_tensor *inputs, lks_tensor *outputs,
+                                int poison, const lks_run_options *options, lks_error *err)
+{
+    engine_poison(instance, poison);
+    return lks_engine_run(instance, inputs, outputs, options, err);
+}
+
+static void optimized_close(void *instance)
+{
+    lks_engine_free(instance);
+}
+
+static struct node_report optimized_node_report(void *instance, const struct node *node)
+{
+    return engine_node_report(instance, node);
+}
+
+static lks_status optimized_plan(void *instance, const lks_tensor *inputs, lks_footprint *footprint,
+                                 lks_error *err)
+{
+    return lks_engine_plan(instance, inputs, NULL, footprint, err);
+}
+
+static size_t optimized_peak_memory(void *instance)
+{
+    return engine_peak_memory(instance);
+}
+
+static int optimized_seams(void *instance, double *fractions, int capacity)
+{
+    return engine_seams(instance, fractions, capacity);
+}
+
+const struct subject optimized_subject = {.name = "optimized",
+                                          .tunable = true,
+                                          .open = optimized_open,
+                                          .run = optimized_run,
+                                          .close = optimized_close,
+                                          .node_report = optimized_node_report,
+                                          .plan = optimized_plan,
+                                          .peak_memory = optimized_peak_memory,
+                                          .seams = optimized_seams};
+
+static lks_status reference_open(const struct subject *subject, const struct setup *setup,
+                                 void **instance, lks_error *err)
+{
+    (void)subject;
+    lks_ref *ref = NULL;
+    TRY(lks_ref_create(setup->model, setup->max_memory, &ref, err));
+    *instance = ref;
+    return LKS_OK;
+}
+
+static lks_status reference_run(void *instance, const lks_tensor *inputs, lks_tensor *outputs,
+                                int poison, const lks_run_options *options, lks_error *err)
+{
+    (void)poison;
+    const lks_ref *ref = instance;
+    int count = lks_model_output_count(ref->program.model);
+    struct arena arena = {0};
+    lks_tensor *results;
+    lks_status status = ARENA_NEW(&arena, results, count, err);
+    if (status == LKS_OK)
+        status = lks_ref_run(ref, inputs, results, options, err);
+    if (status == LKS_OK)
+        status = outputs_deliver(results, outputs, count, err);
+    arena_free(&arena);
+    return status;
+}
+
+static void reference_close(void *instance)
+{
+    lks_ref_free(instance);
+}
+
+static struct node_report reference_node_report(void *instance, const struct node *node)
+{
+    const lks_ref *ref = instance;
+    return (struct node_report){ref->program.bindings[node->id].needed ? NODE_FALLBACK
+                                                                       : NODE_UNUSED};
+}
+
+const struct subject ref_subject = {.name = "ref",
+                                    .open = reference_open,
+                                    .run = reference_run,
+                                    .close = reference_close,
+                                    .node_report = reference_node_report};
+
+lks_status subject_named(const char *name, const struct subject **subject, lks_error *err)
+{
+    if (strcasecmp(name, optimized_subject.name) == 0)
+        *subject = &optimized_subject;
+    else if (strcasecmp(name, ref_subject.name) == 0)
+        *subject = &ref_subject;
+    else
+        return FAIL(err, LKS_INVALID, "there is no engine '%s'; use optimized or ref", name);
+    return LKS_OK;
+}
