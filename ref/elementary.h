@@ -13,7 +13,7 @@
 
 #ifdef REAL_IS_DOUBLE
 
-#define REAL_SLEEF(name) Sleef_finz_##name##d1_u10purecfma
+#define REAL_SLEEF WIDE_SLEEF
 #define real_exp REAL_SLEEF(exp)
 #define real_tanh REAL_SLEEF(tanh)
 #define real_erf wide_erf
@@ -49,10 +49,25 @@ static inline real real_sigmoid(real x)
 #define real_atanh REAL_SLEEF(atanh)
 
 /* SLEEF's float forms of these overflow too early, so they are computed in double and rounded. */
-#define real_sinh(x) ((real)wide_sinh(x))
-#define real_cosh(x) ((real)wide_cosh(x))
-#define real_asinh(x) ((real)wide_asinh(x))
-#define real_acosh(x) ((real)wide_acosh(x))
+static inline real real_sinh(real x)
+{
+    return (real)wide_sinh(x);
+}
+
+static inline real real_cosh(real x)
+{
+    return (real)wide_cosh(x);
+}
+
+static inline real real_asinh(real x)
+{
+    return (real)wide_asinh(x);
+}
+
+static inline real real_acosh(real x)
+{
+    return (real)wide_acosh(x);
+}
 
 /* log(1 + x), for x <= 1. */
 #define real_log1p REAL_SLEEF(log1p)

@@ -4,6 +4,12 @@
 
 #include "ref/elementary.h"
 
+/* Whether a ranks strictly above b, where NaN ranks highest and the two zeros tie. */
+static inline bool real_outranks(real a, real b)
+{
+    return a > b || (isnan(a) && !isnan(b));
+}
+
 static inline real row_max(const real *x, int64_t count)
 {
     real max = -INFINITY;

@@ -100,7 +100,7 @@ static lks_status eye_like_shape(struct call *c)
     const lks_tensor *x = c->in[0];
     lks_dtype dtype;
     REQUIRE(c, x->rank == 2, "the input must be a matrix, but is %s", tensor_text(x).text);
-    TRY(call_dtype(c, NUMBERS | BOOLS, x->dtype, &dtype));
+    TRY(attr_dtype(c, "dtype", NUMBERS | BOOLS, x->dtype, &dtype));
     c->out[0] = tensor_like(x, dtype);
     return LKS_OK;
 }

@@ -28,7 +28,7 @@ static void share_items(struct call *c, int64_t to, int64_t from, int64_t count)
 static lks_status sequence_empty(struct call *c)
 {
     lks_dtype dtype;
-    TRY(call_dtype(c, ANY_TYPE, LKS_FLOAT32, &dtype));
+    TRY(attr_dtype(c, "dtype", ANY_TYPE, LKS_FLOAT32, &dtype));
     return new_sequence(c, dtype, 0, 0);
 }
 

@@ -85,12 +85,13 @@ lks_status require_scalar(const struct call *c, int i)
     return LKS_OK;
 }
 
-lks_status call_dtype(const struct call *c, uint32_t types, lks_dtype fallback, lks_dtype *dtype)
+lks_status attr_dtype(const struct call *c, const char *name, uint32_t types, lks_dtype fallback,
+                      lks_dtype *dtype)
 {
-    const struct attr *attr = attr_of(c, "dtype");
+    const struct attr *attr = attr_of(c, name);
     int64_t number = attr->given ? attr->i : fallback;
-    REQUIRE(c, number > LKS_UNDEFINED && number < DTYPE_COUNT, "dtype %lld is not an element type",
-            (long long)number);
+    REQUIRE(c, number > LKS_UNDEFINED && number < DTYPE_COUNT, "%s %lld is not an element type",
+            name, (long long)number);
     *dtype = (lks_dtype)number;
     if (!dtype_in(*dtype, types))
         return FAIL(c->err, LKS_UNSUPPORTED, "type %s is not supported", lks_dtype_name(*dtype));

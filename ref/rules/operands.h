@@ -44,8 +44,9 @@ lks_status call_axis_or_flat(const struct call *c, lks_tensor *x, int *axis);
 /* Refuses input `i` unless it is absent or has one element. */
 lks_status require_scalar(const struct call *c, int i);
 
-/* The attribute "dtype", which must be in `types`, or `fallback` if it is not given. */
-lks_status call_dtype(const struct call *c, uint32_t types, lks_dtype fallback, lks_dtype *dtype);
+/* The type in that attribute, which must be in `types`, or `fallback` if it is not given. */
+lks_status attr_dtype(const struct call *c, const char *name, uint32_t types, lks_dtype fallback,
+                      lks_dtype *dtype);
 
 /* Checks -length <= index < length, and counts a negative one from the end. */
 static inline lks_status resolve_index(const struct call *c, int64_t index, int64_t length,

@@ -1,9 +1,6 @@
 #include "ref/rules/wide_math.h"
 
 #include <math.h>
-#include <sleef.h>
-
-#define WIDE(name) Sleef_finz_##name##d1_u10purecfma
 
 /* From here on, 1 is nothing beside x^2. */
 #define HUGE_ARGUMENT 0x1p64
@@ -20,7 +17,7 @@ double wide_erf(double x)
     if (a >= 6)
         return copysign(1, x);
     double square = a * a;
-    double gauss = M_2_SQRTPI * WIDE(exp)(-square);
+    double gauss = M_2_SQRTPI * wide_exp(-square);
     if (a < 2) {
         double series = 1;
         for (int n = 32; n > 0; n--)
@@ -36,26 +33,26 @@ double wide_erf(double x)
 /* exp(x) / 2, which stays finite a little longer than exp(x). */
 static double half_exp(double x)
 {
-    double root = WIDE(exp)(0.5 * x);
+    double root = wide_exp(0.5 * x);
     return 0.5 * root * root;
 }
 
 double wide_sinh(double x)
 {
-    return fabs(x) > ONE_SIDED ? copysign(half_exp(fabs(x)), x) : WIDE(sinh)(x);
+    return fabs(x) > ONE_SIDED ? copysign(half_exp(fabs(x)), x) : WIDE_SLEEF(sinh)(x);
 }
 
 double wide_cosh(double x)
 {
-    return fabs(x) > ONE_SIDED ? half_exp(fabs(x)) : WIDE(cosh)(x);
+    return fabs(x) > ONE_SIDED ? half_exp(fabs(x)) : WIDE_SLEEF(cosh)(x);
 }
 
 double wide_asinh(double x)
 {
-    return fabs(x) > HUGE_ARGUMENT ? copysign(WIDE(log)(fabs(x)) + M_LN2, x) : WIDE(asinh)(x);
+    return fabs(x) > HUGE_ARGUMENT ? copysign(wide_log(fabs(x)) + M_LN2, x) : WIDE_SLEEF(asinh)(x);
 }
 
 double wide_acosh(double x)
 {
-    return x > HUGE_ARGUMENT ? WIDE(log)(x) + M_LN2 : WIDE(acosh)(x);
+    return x > HUGE_ARGUMENT ? wide_log(x) + M_LN2 : WIDE_SLEEF(acosh)(x);
 }

@@ -1,7 +1,15 @@
-/* The double-precision functions that SLEEF lacks over their whole domain, or changes over time. */
+/* Elementary functions in double, whatever `real` is. */
 #ifndef REF_RULES_WIDE_MATH_H
 #define REF_RULES_WIDE_MATH_H
 
+#include <sleef.h>
+
+#define WIDE_SLEEF(name) Sleef_finz_##name##d1_u10purecfma
+#define wide_exp WIDE_SLEEF(exp)
+#define wide_log WIDE_SLEEF(log)
+#define wide_pow WIDE_SLEEF(pow)
+
+/* SLEEF's erf differs between its releases, and the rest of these it has for part of the domain. */
 double wide_erf(double x);
 double wide_sinh(double x);
 double wide_cosh(double x);

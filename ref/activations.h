@@ -1,0 +1,48 @@
+/* The formulas of the activations that recurrent cells use too. */
+#ifndef REF_ACTIVATIONS_H
+#define REF_ACTIVATIONS_H
+
+#include "ref/elementary.h"
+
+/* max(x, +0), which passes NaN on. */
+static inline real relu(real x)
+{
+    return x <= 0 ? 0 : x;
+}
+
+static inline real leaky_relu(real x, real alpha)
+{
+    return x < 0 ? alpha * x : x;
+}
+
+static inline real thresholded_relu(real x, real alpha)
+{
+    return x > alpha ? x : 0;
+}
+
+/* alpha (exp(x) - 1) below zero. */
+static inline real elu(real x, real alpha)
+{
+    return x < 0 ? alpha * real_expm1(x) : x;
+}
+
+/* alpha x + beta, held between 0 and 1. */
+static inline real hard_sigmoid(real x, real alpha, real beta)
+{
+    real y = real_fma(alpha, x, beta);
+    y = y < 0 ? 0 : y;
+    return y > 1 ? 1 : y;
+}
+
+static inline real softsign(real x)
+{
+    return x / (1 + real_abs(x));
+}
+
+/* log(1 + exp(x)), in a form that cannot overflow. */
+static inline real softplus(real x)
+{
+    return relu(x) + real_log1p(real_exp(-real_abs(x)));
+}
+
+#endif
