@@ -58,7 +58,7 @@ static lks_status read_type(struct reader *r, const cJSON *json, lks_type *type)
     TRY(read_flag(r, json, "optional", &type->optional));
     TRY(json_get_array(json, "shape", &dims, r->err));
     type->rank = dims ? cJSON_GetArraySize(dims) : -1;
-    TRY(check_rank(type->rank, r->err));
+    TRY(check_stored_rank(type->rank, r->err));
     int d = 0;
     for (const cJSON *dim = dims ? dims->child : NULL; dim; dim = dim->next, d++) {
         int64_t size = -1;

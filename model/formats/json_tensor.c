@@ -33,7 +33,7 @@ static lks_status read_shape(const cJSON *json, lks_tensor *shape, lks_error *er
     if (!dims)
         return FAIL(err, LKS_INVALID, "\"shape\" is missing; a scalar has the shape []");
     for (const cJSON *dim = dims->child; dim; dim = dim->next) {
-        TRY(check_rank(shape->rank + 1, err));
+        TRY(check_stored_rank(shape->rank + 1, err));
         TRY(json_element(dim, LKS_INT64, &shape->dims[shape->rank++], err));
     }
     return tensor_validate(shape, err);

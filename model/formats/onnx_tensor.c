@@ -12,7 +12,7 @@ static lks_status read_dims(struct onnx_reader *r, const struct message *m, int 
                             lks_tensor *shape)
 {
     size_t rank = message_varint_count(m, number);
-    TRY(check_rank((int64_t)rank, r->err));
+    TRY(check_stored_rank((int64_t)rank, r->err));
     shape->rank = (int)rank;
     TRY(message_varints(m, number, shape->dims, sizeof *shape->dims, r->err));
     lks_tensor checked = tensor_like(shape, dtype_size(shape->dtype) ? shape->dtype : LKS_UINT8);

@@ -22,7 +22,7 @@ static lks_status read_dense(struct onnx_reader *r, const struct message *m, lks
     if (!dense.counts[DENSE_SHAPE])
         return LKS_OK;
     TRY(onnx_child(r, &dense, DENSE_SHAPE, &shape_schema, &shape));
-    TRY(check_rank(shape.counts[SHAPE_DIM], r->err));
+    TRY(check_stored_rank(shape.counts[SHAPE_DIM], r->err));
     type->rank = 0;
     for (struct span rest = shape.all, item; message_next(&rest, SHAPE_DIM, &item);) {
         const char *symbol;

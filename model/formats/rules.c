@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-lks_status check_rank(int64_t rank, lks_error *err)
+lks_status check_stored_rank(int64_t rank, lks_error *err)
 {
     if (rank > LKS_MAX_RANK)
         return FAIL(err, LKS_LIMIT, "a shape is over the limit of %d dimensions", LKS_MAX_RANK);

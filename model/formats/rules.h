@@ -5,7 +5,7 @@
 
 #include "model/graph.h"
 
-lks_status check_rank(int64_t rank, lks_error *err);
+lks_status check_stored_rank(int64_t rank, lks_error *err);
 /* `what` is "subgraphs" or "functions". */
 lks_status check_nesting(int depth, const char *what, lks_error *err);
 lks_status check_attr_count(int count, lks_error *err);
