@@ -119,3 +119,52 @@ lks_status command_write(const char *path,
     TRY(output_open(&file, path, REPLACE_EXISTING, err));
     return output_close(&file, write(data, file.stream, err), err);
 }
+
+static lks_status write_json(const void *report, FILE *out, lks_error *err)
+{
+    return report_json(report, out, err);
+}
+
+static lks_status write_junit(const void *report, FILE *out, lks_error *err)
+{
+    return report_junit(report, out, err);
+}
+
+static lks_status write_html(const void *report, FILE *out, lks_error *err)
+{
+    return report_html(report, out, err);
+}
+
+/* A suite may skip some cases, but each size of one model was asked for. */
+static int report_status(const struct report *report)
+{
+    if (report->totals.failed)
+        return STATUS_FAILED;
+    for (int i = 0; report->by_trial && i < report->entry_count; i++)
+        if (report->entries[i].refusal == LKS_INVALID)
+            return STATUS_INVALID;
+    bool lacking = !report->totals.passed || (report->by_trial && report->totals.skipped);
+    return lacking ? STATUS_UNSUPPORTED : STATUS_PASSED;
+}
+
+int command_report(const struct options *options, struct report *report)
+{
+    FILE *out = command_out(options);
+    report_sort(report);
+    int status = report_status(report);
+    const struct {
+        const char *path;
+        lks_status (*write)(const void *report, FILE *out, lks_error *err);
+    } files[] = {
+        {options->json, write_json}, {options->junit, write_junit}, {options->html, write_html}};
+    /* The files come first, so that a reader who closes the pipe does not lose them. */
+    for (int i = 0; i < COUNT_OF(files); i++) {
+        lks_error err;
+        if (command_write(files[i].path, files[i].write, report, &err) == LKS_OK)
+            continue;
+        int trouble = command_error(&err);
+        status = status == STATUS_FAILED ? status : trouble;
+    }
+    report_terminal(report, out, command_colour(out));
+    return status;
+}

@@ -11,7 +11,7 @@ enum scenario {
     SCENARIO_BATCH,    /* a batch, then its single samples */
     SCENARIO_SHARED,   /* several engines on one model at once */
     SCENARIO_FLUSH,    /* the caller flushes denormals to zero */
-    SCENARIO_ROUNDING, /* the caller rounds upward, then toward zero */
+    SCENARIO_ROUNDING, /* the caller rounds upward, then downward */
     SCENARIO_FRAMES,   /* a camera's loop: changing inputs, each unmapped as its run returns */
     SCENARIO_COUNT
 };

@@ -23,7 +23,7 @@ static void record(struct forecast *f, int value)
     f->shapes[value].data = f->shapes[value].owner = NULL;
 }
 
-static lks_status shape_node(struct frame *frame, const struct node *node, lks_error *err)
+lks_status frame_foresee(struct frame *frame, const struct node *node, lks_error *err)
 {
     const struct binding *binding = &frame->program->bindings[node->id];
     bool known = true, runnable = binding->origin != FROM_DATA;
@@ -95,7 +95,7 @@ static lks_status walk(struct forecast *f, const lks_tensor *inputs, lks_error *
         const struct node *node = &model->graph.nodes[n];
         if (!f->frame.program->bindings[node->id].needed)
             continue;
-        TRY(shape_node(&f->frame, node, err));
+        TRY(frame_foresee(&f->frame, node, err));
         account(f, node);
     }
     return LKS_OK;

@@ -26,4 +26,7 @@ lks_status program_forecast(const struct program *program, size_t max_memory,
                             const struct watch *watch, const lks_tensor *inputs, lks_tensor *values,
                             size_t *peak, lks_error *err);
 
+/* One step of a forecast: shapes a node's outputs, or evaluates it if a shape depends on it. */
+lks_status frame_foresee(struct frame *frame, const struct node *node, lks_error *err);
+
 #endif

@@ -17,8 +17,8 @@ struct entry {
     int windows, nodes_compared, nodes_folded, nodes_fallback;
     struct digest digest;
     double reference_ms;
-    const struct failure *failure; /* or NULL */
-    const struct trial *trials;
+    struct failure *failure; /* or NULL */
+    struct trial *trials;
     int trial_count;
 };
 
@@ -51,6 +51,8 @@ lks_status report_add(struct report *report, int64_t order, const char *name,
                       const char *const *replay, const struct verdict *verdict, lks_error *err);
 void report_sort(struct report *report);
 void report_free(struct report *report);
+
+int entry_failed_trials(const struct entry *entry);
 
 /* Each writes one whole document. */
 lks_status report_json(const struct report *report, FILE *out, lks_error *err);
