@@ -1,9 +1,12 @@
 #include "model/formats/load.h"
 
+#include "model/formats/convert.h"
 #include "model/formats/external.h"
 #include "model/formats/foreign.h"
 #include "model/formats/json_graph.h"
+#include "model/formats/npy.h"
 #include "model/formats/onnx.h"
+#include "model/formats/picture.h"
 
 /* A file that is not protobuf of the expected kind may be something that has a name. */
 static lks_status explain(struct span file, lks_status status, lks_error *err)
@@ -62,6 +65,32 @@ static lks_status read_pb(struct span file, const char *path, const lks_type *ty
     return explain(file, onnx_read_value(file, path, type, tensor, err), err);
 }
 
+static lks_status read_any(struct span file, const char *path, const lks_type *type,
+                           lks_tensor *tensor, lks_error *err)
+{
+    if (is_picture(file.bytes, file.size))
+        return picture_read(file.bytes, file.size, type, tensor, err);
+    if (has_magic(file.bytes, file.size, 0, NPY_MAGIC)) {
+        TRY(npy_read(file.bytes, file.size, type ? type->dtype : LKS_UNDEFINED, tensor, err));
+    } else if (read_pb(file, path, type, tensor, err) != LKS_OK) {
+        if (err->status == LKS_INVALID && path && !path_has_extension(path, ".pb") &&
+            !foreign_format(file.bytes, file.size))
+            error_append(err, "; nor is it a .npy, PNG or JPEG file");
+        return error_status(err);
+    }
+    return type ? convert_value(tensor, type->dtype, err) : LKS_OK;
+}
+
+lks_status tensor_parse(const void *bytes, size_t size, const lks_type *type, lks_tensor *tensor,
+                        lks_error *err)
+{
+    *tensor = (lks_tensor){0};
+    lks_status status = read_any((struct span){bytes, size}, NULL, type, tensor, err);
+    if (status != LKS_OK)
+        lks_tensor_free(tensor);
+    return status;
+}
+
 static lks_status load_tensor(tensor_reader *read, const char *path, const lks_type *type,
                               lks_tensor *tensor, lks_error *err)
 {
@@ -81,4 +110,10 @@ lks_status tensor_load_pb(const char *path, const lks_type *type, lks_tensor *te
                           lks_error *err)
 {
     return load_tensor(read_pb, path, type, tensor, err);
+}
+
+lks_status lks_tensor_load(const char *path, const lks_type *type, lks_tensor *tensor,
+                           lks_error *err)
+{
+    return load_tensor(read_any, path, type, tensor, err);
 }

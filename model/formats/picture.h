@@ -4,6 +4,15 @@
 
 #include "model/tensor.h"
 
+bool is_picture(const void *bytes, size_t size);
+
+/*
+ * Decodes a picture, upright, with the channels, layout, size and element type of `type`. With a
+ * NULL type it is uint8 or uint16[height,width,channels]. The caller frees `tensor` in any case.
+ */
+lks_status picture_read(const void *bytes, size_t size, const lks_type *type, lks_tensor *tensor,
+                        lks_error *err);
+
 /*
  * Encodes uint8[height,width,channels], with 1 to 4 channels: grey, grey and alpha, RGB or RGBA.
  * Free `*bytes` with memory_free.
