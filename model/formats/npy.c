@@ -88,7 +88,7 @@ static lks_status parse_header(struct cursor c, struct header *header, lks_error
     }
     if (!valid || !header->descr[0] || !header->has_shape)
         return FAIL(err, LKS_INVALID, "the .npy header is damaged");
-    return check_rank(header->rank, err);
+    return check_stored_rank(header->rank, err);
 }
 
 static lks_status find_dtype(const char *descr, lks_dtype wanted, lks_dtype *dtype, lks_error *err)

@@ -1,5 +1,4 @@
-/* What every format requires of a graph, so that a model read from one can be written as another.
- */
+/* What every format requires of a graph, so that what one reads another can write. */
 #ifndef MODEL_FORMATS_RULES_H
 #define MODEL_FORMATS_RULES_H
 
