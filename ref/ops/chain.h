@@ -40,7 +40,9 @@ static inline void chain_extend(struct strip *chain, const real *a, int64_t a_st
 {
     struct strip sum = *chain;
     for (int64_t t = 0; t < count; t++)
-#pragma GCC unroll 64
+#ifndef __clang__
+#pragma GCC unroll 8 /* or gcc keeps the sums in memory */
+#endif
         for (int j = 0; j < STRIP; j++)
             sum.lane[j] = real_fma(a[t * a_step], b[t].lane[j], sum.lane[j]);
     *chain = sum;

@@ -24,6 +24,21 @@ lks_status convolve_f32(const struct call *c, const struct convolution *conv, co
 lks_status convolve_f64(const struct call *c, const struct convolution *conv, const double *x,
                         const double *weights, const double *bias, double *y);
 
+/* A copy of Conv's weights, [M][channel][tap], in the order of the chain: [M][tap][channel]. */
+#define chain_ordered_weights REAL_NAME(chain_ordered_weights)
+lks_status chain_ordered_weights(const struct call *c, const struct convolution *conv,
+                                 const real *weights, real **ordered);
+
+static inline real *matrix_row(struct matrix m, int64_t row)
+{
+    return (real *)m.data + row * m.row_step;
+}
+
+static inline struct matrix matrix_rows(struct matrix m, int64_t first, int64_t count)
+{
+    return (struct matrix){matrix_row(m, first), count, m.columns, m.row_step, m.column_step};
+}
+
 /* The data of input `i`, or NULL if it is absent. */
 static inline const real *optional_reals(const struct call *c, int i)
 {

@@ -1,6 +1,9 @@
-/* Convolution. */
+/* Convolution, plain and causal. */
+#include "ref/elementary.h"
 #include "ref/ops/chain.h"
 #include "ref/ops/contraction.h"
+#include "ref/rules/copy.h"
+#include "ref/rules/operands.h"
 
 /* A strip of `count` output positions from `first` on, in one group of one sample. */
 struct patches {
@@ -53,14 +56,16 @@ static void store_channel(const void *context, int64_t channel, const real *rest
         y[j] = strip[j] + bias;
 }
 
-/* Weights [M][channel][tap] in the order of the chain, [M][tap][channel]. */
-static void order_weights(const struct convolution *conv, const real *weights, real *ordered)
+lks_status chain_ordered_weights(const struct call *c, const struct convolution *conv,
+                                 const real *weights, real **ordered)
 {
-    int64_t taps = conv->window.taps;
+    int64_t taps = conv->window.taps, terms = taps * conv->inputs;
+    TRY(SCRATCH(c, *ordered, conv->groups * conv->outputs * terms));
     for (int64_t m = 0; m < conv->groups * conv->outputs; m++)
-        for (int64_t tap = 0; tap < taps; tap++)
-            for (int64_t channel = 0; channel < conv->inputs; channel++)
-                *ordered++ = weights[(m * conv->inputs + channel) * taps + tap];
+        for (int64_t channel = 0; channel < conv->inputs; channel++)
+            for (int64_t tap = 0; tap < taps; tap++)
+                (*ordered)[m * terms + tap * conv->inputs + channel] = *weights++;
+    return LKS_OK;
 }
 
 /*
@@ -81,12 +86,10 @@ lks_status convolve(const struct call *c, const struct convolution *conv, const 
                               .store = store_channel,
                               .context = &s};
     int64_t width = w->out[w->rank - 1];
-    real *ordered = NULL;
-    TRY(SCRATCH(c, ordered, conv->groups * conv->outputs * terms));
-    if (terms > 0) {
+    real *ordered;
+    TRY(chain_ordered_weights(c, conv, weights, &ordered));
+    if (terms > 0)
         TRY(SCRATCH(c, s.runs, w->taps * min64(STRIP / width + 2, w->out_count / width)));
-        order_weights(conv, weights, ordered);
-    }
 
     for (; s.first < w->out_count; s.first += STRIP) {
         TRY(call_poll(c));
@@ -120,9 +123,73 @@ static lks_status conv_run(struct call *c)
     return convolve(c, &conv, c->in[0]->data, c->in[1]->data, optional_reals(c, 2), c->out[0].data);
 }
 
+static const char *const causal_activations[] = {"none", "silu", "swish", NULL};
+
+static lks_status causal_conv_shape(struct call *c)
+{
+    const lks_tensor *x = c->in[0], *weights = c->in[1];
+    int activation;
+    TRY(attr_choice(c, "activation", causal_activations, &activation));
+    REQUIRE(c, x->rank == 3 && weights->rank == 3 && weights->dims[2] > 0,
+            "the input %s and the weight %s must have 3 axes, and the kernel a tap",
+            tensor_text(x).text, tensor_text(weights).text);
+    lks_tensor state = {x->dtype, 3, {x->dims[0], x->dims[1], weights->dims[2] - 1}};
+    TRY(require_shape(c, 1, 3, (int64_t[]){x->dims[1], 1, weights->dims[2]}));
+    TRY(require_shape(c, 2, 1, &x->dims[1]));
+    TRY(require_shape(c, 3, 3, state.dims));
+    if (c->out_count > 1)
+        c->out[1] = state;
+    return same_as_input(c);
+}
+
+/*
+ * The depthwise Conv of the past state, or zeros, followed by the input; then perhaps
+ * y * sigmoid(y). The new state is the end of that sequence.
+ */
+static lks_status causal_conv(struct call *c)
+{
+    const lks_tensor *x = c->in[0];
+    int64_t length = x->dims[2], taps = c->in[1]->dims[2], past = taps - 1;
+    lks_tensor joined = {REAL_DTYPE, 3, {x->dims[0], x->dims[1], past + length}};
+    real *sequence, *y = c->out[0].data;
+    int activation;
+    TRY(attr_choice(c, "activation", causal_activations, &activation));
+    TRY(SCRATCH(c, sequence, tensor_count(&joined)));
+    joined.data = sequence;
+    if (c->in[3])
+        copy_along(2, &joined, 0, c->in[3], 0, past);
+    copy_along(2, &joined, past, x, 0, length);
+    if (c->out_count > 1)
+        copy_along(2, &c->out[1], 0, &joined, length, past);
+    if (length == 0)
+        return LKS_OK;
+
+    struct window window = {.rank = 1,
+                            .in = {past + length},
+                            .out = {length},
+                            .kernel = {taps},
+                            .stride = {1},
+                            .dilation = {1},
+                            .in_count = past + length,
+                            .out_count = length,
+                            .taps = taps};
+    struct convolution conv = {window, x->dims[0], .groups = x->dims[1], .inputs = 1, .outputs = 1};
+    TRY(convolve(c, &conv, sequence, c->in[1]->data, optional_reals(c, 2), y));
+    for (int64_t i = 0, count = tensor_count(x); activation > 0 && i < count; i++)
+        y[i] *= real_sigmoid(y[i]);
+    return LKS_OK;
+}
+
 OP_TABLE(conv) = {
     {"Conv", .since = 1,
      .inputs = {{"X", FLOATS}, {"W", FLOATS, SAME_TYPE}, {"B", FLOATS, SAME_TYPE | OPTIONAL}},
      .attrs = {WINDOW_ATTRS, {INT_ATTR("group", 1)}}, .shape = conv_shape, .run = conv_run},
+    {"CausalConvWithState", .since = 27,
+     .inputs = {{"input", FLOATS},
+                {"weight", FLOATS, SAME_TYPE},
+                {"bias", FLOATS, SAME_TYPE | OPTIONAL},
+                {"past_state", FLOATS, SAME_TYPE | OPTIONAL}},
+     .outputs = 2, .attrs = {{STRING_ATTR("activation", "none")}}, .shape = causal_conv_shape,
+     .run = causal_conv},
     {0},
 };

@@ -1,6 +1,7 @@
 /* Pools over a sliding window, and the operators that undo a window. */
 #include "ref/elementary.h"
 #include "ref/ops/contraction.h"
+#include "ref/rules/operands.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -19,19 +20,6 @@ static lks_status pool_shape(struct call *c)
     c->out[0] = window_output(&w, x->dtype, x->dims[0], x->dims[1]);
     if (c->out_count > 1)
         c->out[1] = tensor_like(&c->out[0], LKS_INT64);
-    return LKS_OK;
-}
-
-/* `t` itself if it holds `real`, else a copy that does. */
-static lks_status as_reals(const struct call *c, const lks_tensor *t, lks_tensor *reals)
-{
-    real *data;
-    *reals = *t;
-    if (t->dtype == REAL_DTYPE)
-        return LKS_OK;
-    TRY(SCRATCH(c, data, tensor_count(t)));
-    *reals = tensor_like(t, REAL_DTYPE);
-    reals->data = data;
     return LKS_OK;
 }
 
@@ -100,11 +88,10 @@ static int64_t column_major(const struct window *w, int64_t index)
  */
 static lks_status max_pool(struct call *c)
 {
-    lks_tensor x, y;
-    TRY(as_reals(c, c->in[0], &x));
-    TRY(as_reals(c, &c->out[0], &y));
-    if (x.data != c->in[0]->data)
-        tensor_convert(c->in[0], &x);
+    lks_tensor x, y = c->out[0];
+    TRY(as_dtype(c, c->in[0], REAL_DTYPE, &x));
+    if (y.dtype != REAL_DTYPE)
+        TRY(scratch_like(c, &c->out[0], REAL_DTYPE, &y));
     struct maxima m = {.planes = x.dims[0] * x.dims[1], .x = x.data, .y = y.data};
     int64_t count = tensor_count(&y);
     TRY(window_of(c, &x, NULL, &m.window));

@@ -85,6 +85,35 @@ lks_status require_scalar(const struct call *c, int i)
     return LKS_OK;
 }
 
+lks_status require_shape(const struct call *c, int i, int rank, const int64_t *dims)
+{
+    if (!c->in[i])
+        return LKS_OK;
+    lks_tensor expected = tensor_of(c->in[i]->dtype, rank, dims);
+    REQUIRE(c, tensor_same_shape(c->in[i], &expected), "%s is %s, but must be %s",
+            c->op->inputs[i].name, tensor_text(c->in[i]).text, tensor_text(&expected).text);
+    return LKS_OK;
+}
+
+lks_status scratch_like(const struct call *c, const lks_tensor *t, lks_dtype dtype,
+                        lks_tensor *like)
+{
+    *like = tensor_like(t, dtype);
+    like->data = arena_alloc(c->scratch, (size_t)tensor_count(t), dtype_size(dtype), c->err);
+    return like->data ? LKS_OK : error_status(c->err);
+}
+
+lks_status as_dtype(const struct call *c, const lks_tensor *t, lks_dtype dtype,
+                    lks_tensor *converted)
+{
+    *converted = tensor_borrow(t);
+    if (t->dtype == dtype)
+        return LKS_OK;
+    TRY(scratch_like(c, t, dtype, converted));
+    tensor_convert(t, converted);
+    return LKS_OK;
+}
+
 lks_status attr_dtype(const struct call *c, const char *name, uint32_t types, lks_dtype fallback,
                       lks_dtype *dtype)
 {

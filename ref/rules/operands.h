@@ -43,6 +43,8 @@ lks_status call_axis_or_flat(const struct call *c, lks_tensor *x, int *axis);
 
 /* Refuses input `i` unless it is absent or has one element. */
 lks_status require_scalar(const struct call *c, int i);
+/* Refuses input `i` unless it is absent or has that shape. */
+lks_status require_shape(const struct call *c, int i, int rank, const int64_t *dims);
 
 /* The type in that attribute, which must be in `types`, or `fallback` if it is not given. */
 lks_status attr_dtype(const struct call *c, const char *name, uint32_t types, lks_dtype fallback,
@@ -57,6 +59,13 @@ static inline lks_status resolve_index(const struct call *c, int64_t index, int6
     *resolved = index < 0 ? index + length : index;
     return LKS_OK;
 }
+
+/* A zeroed tensor of the shape of `t`, in the call's scratch. */
+lks_status scratch_like(const struct call *c, const lks_tensor *t, lks_dtype dtype,
+                        lks_tensor *like);
+/* `t` itself if it has that type, or else a converted copy in the call's scratch. */
+lks_status as_dtype(const struct call *c, const lks_tensor *t, lks_dtype dtype,
+                    lks_tensor *converted);
 
 /* Multiplies a dimension, refusing a product over MAX_ELEMENTS. Neither may be negative. */
 lks_status scale_dim(const struct call *c, int64_t *dim, int64_t factor);
