@@ -1,0 +1,26 @@
+/* cmocka, with assertions on texts and statuses. */
+#ifndef TESTS_SUPPORT_EXPECT_H
+#define TESTS_SUPPORT_EXPECT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define assert_contains(text, part)                                                                \
+    do {                                                                                           \
+        if (!strstr(text, part))                                                                   \
+            fail_msg("\"%s\" is not in \"%s\"", part, text);                                       \
+    } while (0)
+
+/* For a call that fills the lks_error `err`. */
+#define assert_ok(call, err)                                                                       \
+    do {                                                                                           \
+        if ((call) != LKS_OK)                                                                      \
+            fail_msg("%s", (err).message);                                                         \
+    } while (0)
+
+#endif
