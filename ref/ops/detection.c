@@ -2,6 +2,7 @@
 #include "ref/frame.h"
 #include "ref/ops/stencil.h"
 #include "ref/rules/operands.h"
+#include "ref/sums.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -106,7 +107,7 @@ static real pool_bin(const real *x, const struct side sides[2], int64_t row, int
             else
                 long_sum_add(&sum, interpolate(x, axes, 2));
         }
-    return take_max ? largest : (real)(long_sum_total(&sum) / (double)count);
+    return take_max ? largest : average(long_sum_total(&sum), count);
 }
 
 /* Each region is cut into bins, and each bin pools an even grid of interpolated points. */

@@ -7,8 +7,8 @@
 #include "ref/real.h"
 
 #include "model/limits.h"
+#include "ref/rules/convert.h"
 #include "ref/rules/operands.h"
-#include "ref/rules/quantized.h"
 #include "ref/rules/window.h"
 #include "ref/table.h"
 
@@ -109,7 +109,7 @@ static lks_status qlinear(struct call *c)
     inner.out->data = y;
     TRY(inner.op->run(&inner));
     for (int64_t j = 0; j < count; j++)
-        quantized_store(&c->out[0], j, y[j] / scale, zero);
+        store_quantized(&c->out[0], j, y[j] / scale, zero);
     return LKS_OK;
 }
 

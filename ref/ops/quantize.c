@@ -47,12 +47,6 @@ static double rounded_to(lks_dtype dtype, double value)
     return element_double(dtype, &element);
 }
 
-/* Rounds half to even, adds the zero point, and saturates. NaN gives the zero point. */
-static void store_quantized(const lks_tensor *y, int64_t i, double quotient, double zero)
-{
-    tensor_set_double(y, i, (isnan(quotient) ? 0 : nearbyint(quotient)) + zero);
-}
-
 /*
  * y = saturate(round(x / scale) + zero point). Double holds over twice the digits of the narrower
  * floats, so dividing in it and then rounding is exactly their own division.

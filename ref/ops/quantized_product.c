@@ -6,6 +6,7 @@
  * sums.
  */
 #include "ref/ops/contraction.h"
+#include "ref/rules/convert.h"
 #include "ref/rules/operands.h"
 #include "ref/rules/quantized.h"
 
@@ -43,10 +44,11 @@ static void finish(const struct quantized_product *p, const lks_tensor *y, int64
     }
     bool whole = dtype_in(p->a.values->dtype, BYTES) && dtype_in(p->b.values->dtype, BYTES);
     float value = (whole ? (float)wrap(sum, bias) : (float)sum) * scale;
-    if (p->y_zero)
-        quantized_store(y, i, value, (float)tensor_double(p->y_zero, 0));
+    double zero = p->y_zero ? tensor_double(p->y_zero, 0) : -0.0;
+    if (dtype_is_float(y->dtype))
+        store_narrowed(y, i, value + zero, (struct narrowing){.saturate = p->y_zero != NULL});
     else
-        tensor_set_double(y, i, value);
+        store_quantized(y, i, value, zero);
 }
 
 static lks_status conv_operands(const struct call *c, struct quantized_product *p,

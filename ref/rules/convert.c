@@ -73,3 +73,8 @@ void cast_tensor(const lks_tensor *x, const lks_tensor *y, struct narrowing how)
         for (int64_t i = 0; i < count; i++)
             cast_element(x, y, i, how);
 }
+
+void store_quantized(const lks_tensor *y, int64_t i, double quotient, double zero)
+{
+    tensor_set_double(y, i, (isnan(quotient) ? 0 : nearbyint(quotient)) + zero);
+}

@@ -17,6 +17,9 @@ struct narrowing {
 /* Stores `value` as element i of a tensor of any floating-point type, rounding once. */
 void store_narrowed(const lks_tensor *y, int64_t i, double value, struct narrowing how);
 
+/* Into an integer: rounds half to even, adds the zero point, and saturates. NaN counts as 0. */
+void store_quantized(const lks_tensor *y, int64_t i, double quotient, double zero);
+
 /* Fills `y` with the elements of `x`, by Cast's rules. */
 void cast_tensor(const lks_tensor *x, const lks_tensor *y, struct narrowing how);
 

@@ -2,8 +2,6 @@
 
 #include "ref/rules/operands.h"
 
-#include <math.h>
-
 /* A position at which no row has an input. */
 #define NONE (MAX_OP_INPUTS - 1)
 
@@ -91,14 +89,4 @@ float quantized_scale(const struct quantized_product *p, float alpha, int64_t ro
 {
     return alpha * scale_at(p->a.scale, row) * scale_at(p->b.scale, column) /
            scale_at(p->y_scale, 0);
-}
-
-void quantized_store(const lks_tensor *y, int64_t i, float value, float zero)
-{
-    if (dtype_in(y->dtype, BYTES)) {
-        tensor_set_double(y, i, nearbyintf(value) + zero);
-        return;
-    }
-    double sum = value + zero, max = dtype_traits(y->dtype)->max;
-    tensor_set_double(y, i, sum > max ? max : sum < -max ? -max : sum);
 }

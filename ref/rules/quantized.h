@@ -41,7 +41,4 @@ int64_t quantized_span(const struct quantized *q, const lks_tensor *parameter);
  */
 float quantized_scale(const struct quantized_product *p, float alpha, int64_t row, int64_t column);
 
-/* y[i] = saturate(round to even(value) + zero). A float8 type takes the sum unrounded. */
-void quantized_store(const lks_tensor *y, int64_t i, float value, float zero);
-
 #endif
