@@ -27,11 +27,13 @@ enum option_id {
     OPTION_FRAMES,
     OPTION_BACKGROUND,
     OPTION_LIST,
+    OPTION_SHOW,
     OPTION_FILTER,
     OPTION_JOBS,
     OPTION_SHARD,
     OPTION_TIMEOUT,
     OPTION_NO_SKIPS,
+    OPTION_FAIL_FAST,
     OPTION_FORCE,
     OPTION_JSON,
     OPTION_JUNIT,
@@ -66,7 +68,7 @@ struct options {
     size_t max_memory, ref_memory;
     int runs, frames, jobs, timeout_s;
     int shard_index, shard_count; /* --shard 1/4 is index 0 of 4 */
-    bool quick, full, background, list, no_skips, force;
+    bool quick, full, background, list, show, no_skips, fail_fast, force;
 };
 
 /* Reads the words after the command's name, allowing the options in `accepted`. */

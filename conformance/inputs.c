@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 /* Splits "NAME=VALUE" at the longest name that the model has, since either part may hold a '='. */
-static lks_status find_input(const struct graph *graph, const char *option, const char *text,
-                             int *index, const char **value, lks_error *err)
+lks_status inputs_find(const struct graph *graph, const char *option, const char *text, int *index,
+                       const char **value, lks_error *err)
 {
     *value = NULL;
     for (int i = 0; i < graph->input_count; i++) {
@@ -42,7 +42,7 @@ static lks_status bind_files(const struct graph *graph, const struct input_reque
     for (int f = 0; f < request->file_count; f++) {
         int i;
         const char *path;
-        TRY(find_input(graph, "--input", request->files[f], &i, &path, err));
+        TRY(inputs_find(graph, "--input", request->files[f], &i, &path, err));
         if (inputs[i].rank >= 0)
             return FAIL(err, LKS_INVALID, "input '%s' is given twice", graph->inputs[i].name);
         if (lks_tensor_load(path, &graph->inputs[i].type, &inputs[i], err) != LKS_OK) {
@@ -59,7 +59,7 @@ static lks_status bind_shapes(const struct graph *graph, const struct input_requ
     for (int s = 0; s < request->shape_count; s++) {
         int i;
         const char *text;
-        TRY(find_input(graph, "--shape", request->shapes[s], &i, &text, err));
+        TRY(inputs_find(graph, "--shape", request->shapes[s], &i, &text, err));
         if (inputs[i].rank >= 0)
             return FAIL(err, LKS_INVALID, "input '%s' is given twice", graph->inputs[i].name);
         inputs[i].rank = text[0] ? text_dims(text, inputs[i].dims, LKS_MAX_RANK) : 0;

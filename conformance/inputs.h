@@ -31,4 +31,8 @@ lks_status inputs_shape(const lks_ref *ref, const struct input_request *request,
 /* A picture's size, such as "640x480", or else the first input's shape, such as "[1,16]". */
 struct shape_text inputs_label(const lks_model *model, const lks_tensor *inputs);
 
+/* The input that the "NAME=VALUE" of an option is for, and its value. */
+lks_status inputs_find(const struct graph *graph, const char *option, const char *text, int *index,
+                       const char **value, lks_error *err);
+
 #endif

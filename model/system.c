@@ -58,6 +58,9 @@ void system_advise_cold(const void *bytes, size_t size)
 
 #ifdef __linux__
 
+#include <signal.h>
+#include <sys/prctl.h>
+
 #define UNLIMITED INT64_MAX
 
 /* Copies the rest of the first line that holds `key`. */
@@ -185,6 +188,18 @@ size_t system_peak_memory(void)
     return (size_t)own_bytes("VmHWM:");
 }
 
+size_t system_private_memory(int pid)
+{
+    char folder[32];
+    snprintf(folder, sizeof folder, "/proc/%d", pid);
+    return (size_t)read_number(folder, "status", "RssAnon:", 0) * 1024;
+}
+
+void system_end_with_parent(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 lks_status system_enter_background(lks_error *err)
 {
     int error = pthread_setschedparam(pthread_self(), SCHED_IDLE, &(struct sched_param){0});
@@ -236,6 +251,16 @@ size_t system_peak_memory(void)
 size_t system_resident_memory(void)
 {
     return system_peak_memory();
+}
+
+size_t system_private_memory(int pid)
+{
+    (void)pid;
+    return 0;
+}
+
+void system_end_with_parent(void)
+{
 }
 
 lks_status system_enter_background(lks_error *err)

@@ -16,6 +16,11 @@ size_t system_available_memory(void);
 size_t system_resident_memory(void);
 size_t system_peak_memory(void);
 
+/* A child's resident bytes that no file backs; 0 where that cannot be told. */
+size_t system_private_memory(int pid);
+/* Has this process killed if its parent dies, where the system can. */
+void system_end_with_parent(void);
+
 /* Milliseconds on a monotonic clock, and of processor time used by all threads. */
 double system_now_ms(void);
 double system_cpu_ms(void);

@@ -12,6 +12,12 @@
 #include "cases.h"
 #undef CASES
 
+static const struct sweep *const families[] = {
+#define CASES(family) family##_sweeps,
+#include "cases.h"
+#undef CASES
+};
+
 uint64_t case_seed(const char *name)
 {
     return XXH3_64bits(name, strlen(name));
@@ -41,45 +47,67 @@ static int64_t tier_size(const struct sweep *sweep, const struct grid *grid, boo
     return most ? min64(most, grid->size) : grid->size;
 }
 
+static lks_status parse_axes(struct catalog *catalog, const struct sweep *sweep, struct grid **grid,
+                             lks_error *err)
+{
+    TRY(ARENA_NEW(&catalog->arena, *grid, 1, err));
+    if (grid_parse(sweep->axes, &catalog->arena, *grid, err) == LKS_OK)
+        return LKS_OK;
+    error_prefix(err, "%s", sweep->name);
+    return error_status(err);
+}
+
+static lks_status add_case(struct catalog *catalog, const struct sweep *sweep,
+                           const struct grid *grid, int64_t crossing, lks_error *err)
+{
+    struct script_text name;
+    name.length = 0;
+    script_append(&name, "%s", sweep->name);
+    grid_name(grid, crossing, &name);
+    const char *kept = arena_string(&catalog->arena, name.text, strlen(name.text), err);
+    struct generated_case *c =
+        kept ? ARENA_PUSH(&catalog->arena, catalog->cases, catalog->count, err) : NULL;
+    if (!c)
+        return error_status(err);
+    *c = (struct generated_case){kept, sweep, grid, crossing};
+    return LKS_OK;
+}
+
 lks_status catalog_add(struct catalog *catalog, const struct sweep *sweep, bool full,
                        lks_error *err)
 {
     struct grid *grid;
-    TRY(ARENA_NEW(&catalog->arena, grid, 1, err));
-    if (grid_parse(sweep->axes, &catalog->arena, grid, err) != LKS_OK) {
-        error_prefix(err, "%s", sweep->name);
-        return error_status(err);
-    }
+    TRY(parse_axes(catalog, sweep, &grid, err));
     int64_t count = tier_size(sweep, grid, full);
-    for (int64_t i = 0; i < count; i++) {
-        int64_t crossing = count < grid->size ? permuted(case_seed(sweep->name), grid->size, i) : i;
-        struct script_text name;
-        name.length = 0;
-        script_append(&name, "%s", sweep->name);
-        grid_name(grid, crossing, &name);
-        struct generated_case *c = ARENA_PUSH(&catalog->arena, catalog->cases, catalog->count, err);
-        if (!c)
-            return error_status(err);
-        *c = (struct generated_case){
-            arena_string(&catalog->arena, name.text, strlen(name.text), err), sweep, grid,
-            crossing};
-        if (!c->name)
-            return error_status(err);
-    }
+    uint64_t seed = case_seed(sweep->name);
+    for (int64_t i = 0; i < count; i++)
+        TRY(add_case(catalog, sweep, grid, count < grid->size ? permuted(seed, grid->size, i) : i,
+                     err));
     return LKS_OK;
 }
 
 lks_status catalog_add_all(struct catalog *catalog, bool full, lks_error *err)
 {
-    static const struct sweep *const families[] = {
-#define CASES(family) family##_sweeps,
-#include "cases.h"
-#undef CASES
-    };
     for (int f = 0; f < COUNT_OF(families); f++)
         for (const struct sweep *sweep = families[f]; sweep->name; sweep++)
             TRY(catalog_add(catalog, sweep, full, err));
     return LKS_OK;
+}
+
+lks_status catalog_add_named(struct catalog *catalog, const char *name, lks_error *err)
+{
+    for (int f = 0; f < COUNT_OF(families); f++)
+        for (const struct sweep *sweep = families[f]; sweep->name; sweep++) {
+            size_t length = strlen(sweep->name);
+            struct grid *grid;
+            if (strncmp(name, sweep->name, length) != 0 || !strchr("/", name[length]))
+                continue;
+            TRY(parse_axes(catalog, sweep, &grid, err));
+            int64_t crossing = grid_find(grid, name + length);
+            if (crossing >= 0)
+                return add_case(catalog, sweep, grid, crossing, err);
+        }
+    return FAIL(err, LKS_INVALID, "there is no case named %s", name);
 }
 
 lks_status case_script(const struct generated_case *c, struct script_text *script, lks_error *err)

@@ -23,6 +23,8 @@ struct catalog {
 lks_status catalog_add(struct catalog *catalog, const struct sweep *sweep, bool full,
                        lks_error *err);
 lks_status catalog_add_all(struct catalog *catalog, bool full, lks_error *err);
+/* Adds the case of that name, whether or not a tier has drawn it. */
+lks_status catalog_add_named(struct catalog *catalog, const char *name, lks_error *err);
 
 uint64_t case_seed(const char *name);
 /* The case's script, with its variables replaced. */

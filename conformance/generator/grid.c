@@ -176,6 +176,31 @@ void grid_name(const struct grid *grid, int64_t crossing, struct script_text *na
         script_append(name, "%c%s", a ? ',' : '/', setting_at(&grid->axes[a], crossing)->label);
 }
 
+int64_t grid_find(const struct grid *grid, const char *name)
+{
+    int64_t crossing = 0;
+    for (int a = 0; a < grid->axis_count; a++) {
+        const struct axis *axis = &grid->axes[a];
+        size_t longest = 0;
+        int found = -1;
+        if (*name++ != (a ? ',' : '/'))
+            return -1;
+        for (int s = 0; s < axis->setting_count; s++) {
+            size_t length = strlen(axis->settings[s].label);
+            if (length > longest && strncmp(name, axis->settings[s].label, length) == 0 &&
+                strchr(",", name[length])) {
+                longest = length;
+                found = s;
+            }
+        }
+        if (found < 0)
+            return -1;
+        crossing += found * axis->stride;
+        name += longest;
+    }
+    return *name ? -1 : crossing;
+}
+
 static const char *value_of(const struct grid *grid, int64_t crossing, const char *name,
                             size_t length)
 {

@@ -48,7 +48,14 @@ enum sweep_trait {
     SWEEP_BATCHED = 1 << 0,
     /* The inputs are wrong in a way that only running shows, and both engines must refuse them. */
     SWEEP_REFUSED = 1 << 1,
-    SWEEP_FULL_ONLY = 1 << 2
+    SWEEP_FULL_ONLY = 1 << 2,
+    /* It takes gigabytes, so it runs under one plain configuration. */
+    SWEEP_HUGE = 1 << 3,
+    /*
+     * The script is a built-in model's name, then a length, or a width and a height. A third number
+     * sets a memory budget, in percent of the way from the least possible to the usual.
+     */
+    SWEEP_MODEL = 1 << 4
 };
 
 struct sweep {

@@ -1,0 +1,119 @@
+#include "cli/cases.h"
+
+#include "conformance/report/escape.h"
+#include "model/system.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define QUICK_TIMEOUT_S 120
+#define FULL_TIMEOUT_S 1200
+
+static void show_progress(const struct report *report, int count)
+{
+    progress_show("%d of %d cases, %" PRId64 " failed", report->entry_count, count,
+                  report->totals.failed);
+}
+
+/* Adds the words of `text`, which has single spaces between them. */
+static lks_status add_words(struct words *words, struct arena *arena, char *text,
+                            const char *spaces, lks_error *err)
+{
+    if (!text)
+        return error_status(err);
+    while (text) {
+        const char **word = ARENA_PUSH(arena, words->items, words->count, err);
+        if (!word)
+            return error_status(err);
+        *word = strsep(&text, spaces);
+    }
+    return LKS_OK;
+}
+
+#define ADD_WORDS(...) add_words(words, arena, arena_format(arena, err, __VA_ARGS__), " ", err)
+
+/* Everything that decides what a case is and how it is judged. A failure adds its configuration. */
+static lks_status replay_words(const char *command, const struct options *options,
+                               struct words *words, struct arena *arena, lks_error *err)
+{
+    TRY(add_words(words, arena, arena_format(arena, err, "%s", options->program), "", err));
+    TRY(ADD_WORDS("%s", command));
+    if (options->full)
+        TRY(ADD_WORDS("--full"));
+    if (options->seed)
+        TRY(ADD_WORDS("--seed %" PRIu64, options->seed));
+    if (options->subject != &optimized_subject)
+        TRY(ADD_WORDS("--engine %s", options->subject->name));
+    if (options->max_memory)
+        TRY(ADD_WORDS("--max-memory %zu", options->max_memory));
+    if (options->timeout_s)
+        TRY(ADD_WORDS("--timeout %d", options->timeout_s));
+    return options->no_skips ? ADD_WORDS("--no-skips") : LKS_OK;
+}
+
+static struct campaign campaign_of(const struct options *options, const struct words *replay,
+                                   int draws)
+{
+    int usual_timeout_s = options->full ? FULL_TIMEOUT_S : QUICK_TIMEOUT_S;
+    return (struct campaign){.sitting = {.subject = options->subject,
+                                         .draws = draws,
+                                         .seed = options->seed,
+                                         .configs = options->configs,
+                                         .config_count = options->config_count,
+                                         .threads = options->threads,
+                                         .thread_count = options->thread_count,
+                                         .isa = options->isa,
+                                         .max_memory = options->max_memory},
+                             .workers = options->jobs ? options->jobs : system_cpu_count(),
+                             .timeout_ms =
+                                 1e3 * (options->timeout_s ? options->timeout_s : usual_timeout_s),
+                             .no_skips = options->no_skips,
+                             .fail_fast = options->fail_fast,
+                             .stop = command_stop(),
+                             .replay = replay->items,
+                             .replay_count = replay->count,
+                             .progress = show_progress};
+}
+
+lks_status cases_filters(const struct options *options, struct arena *arena,
+                         struct filters *filters, lks_error *err)
+{
+    *filters = (struct filters){options->filters.items, options->filters.count,
+                                options->shard_index, options->shard_count};
+    return ARENA_NEW(arena, filters->used, filters->glob_count, err);
+}
+
+lks_status cases_run(const struct options *options, const struct case_list *cases, int draws,
+                     struct report *report, lks_error *err)
+{
+    struct words replay = {0};
+    double start = system_now_ms();
+    report->engine = options->subject->name;
+    report->seed = options->seed;
+    TRY(replay_words(report->command, options, &replay, &report->arena, err));
+    struct campaign campaign = campaign_of(options, &replay, draws);
+    lks_status status = campaign_run(&campaign, cases, report, err);
+    report->ms = system_now_ms() - start;
+    if (status == LKS_CANCELLED)
+        error_append(err, " after %d of %d cases, of which %" PRId64 " failed", report->entry_count,
+                     cases->count, report->totals.failed);
+    return status;
+}
+
+int cases_command(const struct command *command, const struct options *options,
+                  const struct case_list *cases, const char *title, int draws)
+{
+    const char *words[MAX_CASE_WORDS];
+    if (options->list) {
+        for (int i = 0; i < cases->count; i++)
+            print_plain(stdout, "%s\n", cases->describe(cases->list, i, words));
+        return STATUS_PASSED;
+    }
+    struct report report = {command->name, title};
+    lks_error err;
+    int status = cases_run(options, cases, draws, &report, &err) == LKS_OK
+                     ? command_report(options, &report)
+                     : command_error(&err);
+    report_free(&report);
+    return status;
+}

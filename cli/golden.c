@@ -1,0 +1,147 @@
+/* lockstep golden record and lockstep golden verify: regression baselines. */
+#include "cli/cases.h"
+
+#include "conformance/golden/operators.h"
+#include "conformance/golden/record.h"
+#include "conformance/golden/verify.h"
+#include "conformance/report/escape.h"
+#include "conformance/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* Baselines are verified at these thread counts unless others are given. */
+static struct options with_usual_threads(const struct options *options)
+{
+    static int usual[] = {1, 3};
+    struct options copy = *options;
+    if (!copy.thread_count) {
+        copy.threads = usual;
+        copy.thread_count = copy.subject->tunable ? COUNT_OF(usual) : 1;
+    }
+    return copy;
+}
+
+static lks_status make_baseline(const struct options *options, struct arena *arena,
+                                struct baseline *baseline, lks_error *err)
+{
+    const char *model = options->arguments.items[0];
+    if (strcmp(model, OPERATORS_NAME) == 0)
+        return record_operators(command_stop(), arena, baseline, err);
+    struct input_request *requests;
+    int count = options->size_count ? options->size_count : 1;
+    TRY(ARENA_NEW(arena, requests, count, err));
+    for (int i = 0; i < count; i++)
+        requests[i] = options_inputs(options, i);
+    return record_model(&(struct recorder){model, options->output, requests, count, command_stop()},
+                        arena, baseline, err);
+}
+
+/* A baseline is written only once it has been seen to verify. */
+static lks_status record_verified(const struct options *options, const char *path,
+                                  struct goldens *goldens, struct report *report, lks_error *err)
+{
+    struct baseline *baseline;
+    struct filters all = {.shard_count = 1};
+    struct output_file file;
+    struct options checking = with_usual_threads(options);
+    checking.no_skips = true;
+    checking.seed = 0;
+    TRY(ARENA_NEW(&goldens->arena, baseline, 1, err));
+    progress_show("recording");
+    TRY(make_baseline(options, &goldens->arena, baseline, err));
+    TRY(goldens_add(goldens, baseline, path, &all, err));
+    struct case_list cases = goldens_list(goldens);
+    TRY(cases_run(&checking, &cases, 0, report, err));
+    if (report->totals.failed)
+        return LKS_OK;
+    TRY(output_open(&file, path, options->force ? REPLACE_EXISTING : KEEP_EXISTING, err));
+    baseline_write(baseline, file.stream);
+    TRY(output_close(&file, LKS_OK, err));
+    print_plain(command_out(options), "recorded %d run%s in %s\n", cases.count, plural(cases.count),
+                path);
+    return LKS_OK;
+}
+
+static lks_status choose_path(const struct options *options, char *path, lks_error *err)
+{
+    const char *name = path_name(options->arguments.items[0]), *dot = strrchr(name, '.');
+    if (!options->output)
+        return FAIL(err, LKS_INVALID, "say where the baseline goes, with --output DIR");
+    name += strspn(name, ".");
+    TRY(path_format(path, err, "%s/%.*s" BASELINE_EXTENSION, options->output,
+                    (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name));
+    if (!options->force && access(path, F_OK) == 0)
+        return FAIL(err, LKS_INVALID, "%s already exists; --force replaces it", path);
+    return folder_create(options->output, err);
+}
+
+static int record(const struct options *options)
+{
+    char path[PATH_MAX];
+    struct goldens goldens = {0};
+    struct report report = {golden_verify_command.name, options->arguments.items[0]};
+    lks_error err;
+    int status = STATUS_PASSED;
+    if (choose_path(options, path, &err) != LKS_OK ||
+        record_verified(options, path, &goldens, &report, &err) != LKS_OK) {
+        status = command_error(&err);
+    } else if (report.totals.failed) {
+        fputs("Nothing was recorded, because the baseline does not verify. With --engine ref,\n"
+              "only the reference runs.\n",
+              command_out(options));
+        status = command_report(options, &report);
+    }
+    report_free(&report);
+    arena_free(&goldens.arena);
+    return status;
+}
+
+static lks_status find(const struct options *options, struct goldens *goldens, lks_error *err)
+{
+    struct filters filters;
+    goldens->model = options->arguments.count > 1 ? options->arguments.items[1] : NULL;
+    TRY(cases_filters(options, &goldens->arena, &filters, err));
+    TRY(goldens_find(goldens, options->arguments.items[0], &filters, err));
+    return filters_check(&filters, err);
+}
+
+static int verify(const struct options *options)
+{
+    struct goldens goldens = {0};
+    struct options checking = with_usual_threads(options);
+    lks_error err;
+    lks_status found = find(options, &goldens, &err);
+    struct case_list cases = goldens_list(&goldens);
+    int status = found == LKS_OK ? cases_command(&golden_verify_command, &checking, &cases,
+                                                 options->arguments.items[0], 0)
+                                 : command_error(&err);
+    arena_free(&goldens.arena);
+    return status;
+}
+
+const struct command golden_record_command = {
+    "golden record",
+    "MODEL --output DIR",
+    "Record the digests of a model's results as a baseline",
+    "Writes DIR/NAME.golden.json, with one run for each size. The digests are the\n"
+    "reference's, and the engine must agree with them. An existing baseline is kept\n"
+    "unless --force is given. MODEL may be 'operators', for the operator table.\n\n"
+    "  lockstep golden record model.onnx --size 640x480,333x251 --output baselines",
+    .min_arguments = 1,
+    .max_arguments = 1,
+    .options = WITH_INPUTS | WITH_RUNNER | WITH(OUTPUT) | WITH(FORCE),
+    .run = record};
+
+const struct command golden_verify_command = {
+    "golden verify",
+    "DIR [MODEL]",
+    "Verify baselines, and say what has changed",
+    "Verifies every *.golden.json under DIR, which may also be one file. A failure says\n"
+    "whether the model, an input or only the results changed, and which node did first.\n"
+    "MODEL replaces the recorded path.\n\n"
+    "  lockstep golden verify baselines --threads 1,2,8",
+    .min_arguments = 1,
+    .max_arguments = 2,
+    .options = WITH_CASES,
+    .run = verify};

@@ -1,0 +1,17 @@
+/* Makes the baseline of the operator table, from the generated cases that say most about it. */
+#ifndef CONFORMANCE_GOLDEN_OPERATORS_H
+#define CONFORMANCE_GOLDEN_OPERATORS_H
+
+#include "conformance/golden/baseline.h"
+
+/* The word that stands for it in place of a model. */
+#define OPERATORS_NAME "operators"
+
+/*
+ * For each row, it picks a case for each input type, output type, attribute and mode that the quick
+ * tier gives the row: the one where the node's output has the most distinct values.
+ */
+lks_status record_operators(const lks_stop *stop, struct arena *arena, struct baseline *baseline,
+                            lks_error *err);
+
+#endif
