@@ -46,9 +46,8 @@ static inline real real_sigmoid(real x)
 #define real_asin REAL_SLEEF(asin)
 #define real_acos REAL_SLEEF(acos)
 #define real_atan REAL_SLEEF(atan)
-#define real_atanh REAL_SLEEF(atanh)
 
-/* SLEEF's float forms of these overflow too early, so they are computed in double and rounded. */
+/* SLEEF's float forms of these overflow early or pass 1 ULP, so they round from double. */
 static inline real real_sinh(real x)
 {
     return (real)wide_sinh(x);
@@ -69,7 +68,12 @@ static inline real real_acosh(real x)
     return (real)wide_acosh(x);
 }
 
-/* log(1 + x), for x <= 1. */
+static inline real real_atanh(real x)
+{
+    return (real)WIDE_SLEEF(atanh)(x);
+}
+
+/* log(1 + x), for x from 0 to 1. */
 #define real_log1p REAL_SLEEF(log1p)
 
 /* Squares and cubes, which exported norms and GELUs are full of, are plain products. */

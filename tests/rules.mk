@@ -17,6 +17,14 @@ test-programs: $(TESTS) $(BUILD)/lockstep
 run-tests: test-programs
 	@LOCKSTEP=$(abspath $(BUILD)/lockstep) sh tests/run.sh $(JOBS) $(TESTS)
 
+# Every float32 input of every elementary function.
+.PHONY: test-elementary
+$(BUILD)/obj/tests/test_elementary.o: TARGET_FLAGS := $(BASELINE)
+test-elementary:
+	@$(SETUP) build test
+	@$(MAKE) $(AGAIN) $(BUILD)/tests/test_elementary
+	$(BUILD)/tests/test_elementary --exhaustive
+
 conform: ready
 	$(BUILD)/lockstep conform --jobs $(JOBS)
 
