@@ -59,17 +59,18 @@ static lks_status quantize(struct call *c)
     lks_dtype precision;
     TRY(granularity_of(c, &g));
     TRY(division_dtype(c, &precision));
-    for (int64_t row = 0; row < g.outer * g.length; row++) {
-        int64_t first = row_parameter(&g, row);
-        for (int64_t k = 0; k < g.inner; k++) {
-            int64_t i = row * g.inner + k, p = first + k * g.inner_stride;
+    int64_t count = tensor_count(y), length = granule_length(&g);
+    for (int64_t first = 0; first < count; first += length) {
+        int64_t p = granule_parameter(&g, first);
+        double divisor = rounded_to(precision, tensor_double(scale, p));
+        double offset = zero ? tensor_double(zero, p) : -0.0; /* adding -0 changes nothing */
+        for (int64_t i = first; i < first + length; i++) {
             double quotient =
-                rounded_to(precision, rounded_to(precision, tensor_double(x, i)) /
-                                          rounded_to(precision, tensor_double(scale, p)));
+                rounded_to(precision, rounded_to(precision, tensor_double(x, i)) / divisor);
             if (dtype_is_float(y->dtype))
-                store_narrowed(y, i, zero ? quotient + tensor_double(zero, p) : quotient, how);
+                store_narrowed(y, i, quotient + offset, how);
             else
-                store_quantized(y, i, quotient, zero ? tensor_double(zero, p) : 0);
+                store_quantized(y, i, quotient, offset);
         }
     }
     return LKS_OK;
@@ -93,13 +94,13 @@ static lks_status dequantize(struct call *c)
     real *y = c->out[0].data;
     struct granularity g;
     TRY(granularity_of(c, &g));
-    for (int64_t row = 0; row < g.outer * g.length; row++) {
-        int64_t first = row_parameter(&g, row);
-        for (int64_t k = 0; k < g.inner; k++) {
-            int64_t i = row * g.inner + k, p = first + k * g.inner_stride;
-            real steps = (real)(tensor_double(x, i) - (zero ? tensor_double(zero, p) : 0));
-            y[i] = steps * (real)tensor_double(scale, p);
-        }
+    int64_t count = tensor_count(x), length = granule_length(&g);
+    for (int64_t first = 0; first < count; first += length) {
+        int64_t p = granule_parameter(&g, first);
+        real factor = (real)tensor_double(scale, p);
+        double offset = zero ? tensor_double(zero, p) : 0;
+        for (int64_t i = first; i < first + length; i++)
+            y[i] = (real)(tensor_double(x, i) - offset) * factor;
     }
     return LKS_OK;
 }

@@ -17,10 +17,18 @@ struct granularity {
 /* Checks the shapes of inputs 1 and 2 against input 0 and the attributes. */
 lks_status granularity_of(const struct call *c, struct granularity *g);
 
-/* The parameter of the first of the `inner` elements of row o * length + k. */
-static inline int64_t row_parameter(const struct granularity *g, int64_t row)
+/* Elements come in runs of this length that share a parameter. */
+static inline int64_t granule_length(const struct granularity *g)
 {
-    return row / g->length * g->outer_stride + row % g->length / g->block * g->block_stride;
+    return g->inner_stride ? 1 : g->inner;
+}
+
+/* The parameter of element i, counted through the whole tensor. */
+static inline int64_t granule_parameter(const struct granularity *g, int64_t i)
+{
+    int64_t row = i / g->inner;
+    return row / g->length * g->outer_stride + row % g->length / g->block * g->block_stride +
+           i % g->inner * g->inner_stride;
 }
 
 #endif
