@@ -136,10 +136,16 @@ static lks_status apply_size(struct solver *s, struct size size)
     bool applied = false;
     for (int i = 0, axis; i < s->graph->input_count; i++) {
         const struct terminal *input = &s->graph->inputs[i];
-        if (!s->open[i] || !picture_axis(input, &axis))
+        const lks_tensor *t = &s->inputs[i];
+        if (!picture_axis(input, &axis))
             continue;
         if (!side_allows(input, axis, size.height) || !side_allows(input, axis + 1, size.width)) {
             fixed = input;
+            continue;
+        }
+        if (!s->open[i]) {
+            applied |= t->rank == input->type.rank && t->dims[axis] == size.height &&
+                       t->dims[axis + 1] == size.width;
             continue;
         }
         applied = true;
@@ -163,8 +169,8 @@ static lks_status apply_size(struct solver *s, struct size size)
                     "; leave out --size, or export the model with dynamic height and width",
                     fixed->name, type_text(&fixed->type).text, size.width, size.height);
     return FAIL(s->err, LKS_INVALID,
-                "--size sets the size of a generated picture, and no input is left that is one; "
-                "use --shape for other inputs");
+                "--size fits no input: it is for pictures that are generated or read from PNG or "
+                "JPEG; use --shape for other inputs");
 }
 
 /* A number, or a variable other than a formula. */

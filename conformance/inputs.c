@@ -36,6 +36,18 @@ lks_status inputs_find(const struct graph *graph, const char *option, const char
     return LKS_INVALID;
 }
 
+/* A picture file is resized to the fixed sides of the type that it is read as. */
+static lks_type type_at_size(const struct terminal *input, struct size size)
+{
+    lks_type type = input->type;
+    int axis;
+    if (size.width && picture_axis(input, &axis)) {
+        type.dims[axis] = type.dims[axis] < 0 ? size.height : type.dims[axis];
+        type.dims[axis + 1] = type.dims[axis + 1] < 0 ? size.width : type.dims[axis + 1];
+    }
+    return type;
+}
+
 static lks_status bind_files(const struct graph *graph, const struct input_request *request,
                              lks_tensor *inputs, lks_error *err)
 {
@@ -45,7 +57,8 @@ static lks_status bind_files(const struct graph *graph, const struct input_reque
         TRY(inputs_find(graph, "--input", request->files[f], &i, &path, err));
         if (inputs[i].rank >= 0)
             return FAIL(err, LKS_INVALID, "input '%s' is given twice", graph->inputs[i].name);
-        if (lks_tensor_load(path, &graph->inputs[i].type, &inputs[i], err) != LKS_OK) {
+        lks_type type = type_at_size(&graph->inputs[i], request->size);
+        if (lks_tensor_load(path, &type, &inputs[i], err) != LKS_OK) {
             error_prefix(err, "input '%s'", graph->inputs[i].name);
             return error_status(err);
         }

@@ -14,7 +14,7 @@ struct input_request {
     const char *const *files;  /* "NAME=FILE"; NAME may be left out if there is one input */
     const char *const *shapes; /* "NAME=1x3x224x224", likewise */
     int file_count, shape_count;
-    struct size size; /* of the picture inputs that have neither; zero if not given */
+    struct size size; /* of generated pictures and picture files; zero if not given */
     uint64_t seed;
     /* Where to start looking for what is still open: pictures' sides, and other dimensions. */
     struct size near;

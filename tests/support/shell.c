@@ -1,0 +1,75 @@
+#include "tests/support/shell.h"
+
+#include "tests/support/expect.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char home[PATH_MAX], folder[PATH_MAX];
+
+int shell_enter(void **state)
+{
+    (void)state;
+    char program[PATH_MAX];
+    const char *given = getenv("LOCKSTEP"), *temporary = getenv("TMPDIR");
+    snprintf(folder, sizeof folder, "%s/lockstep-test-XXXXXX", temporary ? temporary : "/tmp");
+    return !realpath(given ? given : "build/lockstep", program) || setenv("LOCKSTEP", program, 1) ||
+           !getcwd(home, sizeof home) || !mkdtemp(folder) || chdir(folder);
+}
+
+static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
+{
+    (void)info;
+    (void)type;
+    (void)walk;
+    return remove(path);
+}
+
+int shell_leave(void **state)
+{
+    (void)state;
+    return chdir(home) || nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static void read_back(const char *path, char *text, size_t size)
+{
+    FILE *file = fopen(path, "r");
+    text[0] = 0;
+    if (file) {
+        text[fread(text, 1, size - 1, file)] = 0;
+        fclose(file);
+    }
+}
+
+const struct shell_result *shell(const char *format, ...)
+{
+    static struct shell_result result;
+    char script[4096] = "exec >.out 2>.err; lockstep() { \"$LOCKSTEP\" \"$@\"; }; ";
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(script + strlen(script), sizeof script - strlen(script), format, arguments);
+    va_end(arguments);
+    pid_t pid;
+    int status;
+    assert_int_equal(
+        posix_spawnp(&pid, "bash", NULL, NULL, (char *[]){"bash", "-c", script, NULL}, environ), 0);
+    assert_int_equal(waitpid(pid, &status, 0), pid);
+    result.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    read_back(".out", result.out, sizeof result.out);
+    read_back(".err", result.err, sizeof result.err);
+    return &result;
+}
+
+void shell_write_json(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    for (; *text; text++)
+        fputc(*text == '\'' ? '"' : *text, file);
+    assert_int_equal(fclose(file), 0);
+}
