@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &conform_command, &golden_record_command, &golden_verify_command, &run_command,
-    &inspect_command, &bench_command,         &convert_command,
+    &conform_command, &golden_record_command, &golden_verify_command, &check_command,
+    &run_command,     &inspect_command,       &bench_command,         &convert_command,
 };
 
 static void print_overview(FILE *out)

@@ -1,0 +1,174 @@
+#include "conformance/check.h"
+
+#include "conformance/exam.h"
+#include "conformance/runner/workers.h"
+#include "model/system.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define DEFAULT_REF_MEMORY ((size_t)2 << 30)
+#define IDLE_WATCH_MS 10
+
+struct checking {
+    const struct check *check;
+    struct job job;
+    struct agenda agenda;
+    struct report *report;
+    /* In the child. */
+    const struct agenda_item *item;
+    void *note;
+};
+
+static void on_config(void *user, const struct config *config)
+{
+    const struct checking *c = user;
+    worker_note(c->note, config);
+    if (c->check->progress)
+        c->check->progress(c->item->label, config);
+}
+
+static size_t window_threshold(const struct check *check)
+{
+    size_t half = system_available_memory() / 2;
+    if (check->ref_memory)
+        return check->ref_memory;
+    return check->wishes.full || half < DEFAULT_REF_MEMORY ? half : DEFAULT_REF_MEMORY;
+}
+
+static void work(void *user, int index, void *note, struct verdict *verdict)
+{
+    struct checking *c = user;
+    const struct check *check = c->check;
+    c->item = &c->agenda.items[index];
+    c->note = note;
+    on_config(c, NULL);
+    lks_error err;
+    if (inputs_make(c->job.ref, &c->item->request, c->job.inputs, &err) != LKS_OK) {
+        verdict_skip(verdict, &err);
+        return;
+    }
+    struct exam exam = {.subject = check->wishes.subject,
+                        .model = c->job.model,
+                        .inputs = c->job.inputs,
+                        .configs = c->item->configs,
+                        .config_count = c->item->config_count,
+                        .max_memory = check->max_memory,
+                        .window_above = window_threshold(check),
+                        .idle_ms = IDLE_WATCH_MS,
+                        .on_config = on_config,
+                        .user = c};
+    examine(&exam, verdict);
+    tensors_free(c->job.inputs, c->job.model->graph.input_count);
+}
+
+/* A list of words that remembers its first failure. */
+struct line {
+    struct arena *arena;
+    const char **words;
+    int count;
+    lks_status status;
+    lks_error *err;
+};
+
+/* A NULL word is one that could not be made. */
+static void add_word(struct line *line, const char *word)
+{
+    const char **slot = word ? ARENA_PUSH(line->arena, line->words, line->count, line->err) : NULL;
+    if (slot)
+        *slot = word;
+    else
+        line->status = error_status(line->err);
+}
+
+#define ADD_OPTION(line, ...) add_word(line, arena_format((line)->arena, (line)->err, __VA_ARGS__))
+
+static lks_status replay_words(struct checking *c, const struct agenda_item *item,
+                               const char ***words, lks_error *err)
+{
+    const struct check *check = c->check;
+    const struct input_request *request = &item->request;
+    struct line line = {&c->job.arena, .err = err};
+    add_word(&line, check->program);
+    add_word(&line, "check");
+    ADD_OPTION(&line, "%s%s", check->model[0] == '-' ? "./" : "", check->model);
+    for (int i = 0; i < request->file_count; i++)
+        ADD_OPTION(&line, "--input=%s", request->files[i]);
+    for (int i = 0; i < request->shape_count; i++)
+        ADD_OPTION(&line, "--shape=%s", request->shapes[i]);
+    for (int i = 0; i < item->shape_count; i++)
+        ADD_OPTION(&line, "--shape=%s", item->shapes[i]);
+    if (request->size.width)
+        ADD_OPTION(&line, "--size=%" PRId64 "x%" PRId64, request->size.width, request->size.height);
+    if (request->seed)
+        ADD_OPTION(&line, "--seed=%" PRIu64, request->seed);
+    if (check->wishes.subject != &optimized_subject)
+        ADD_OPTION(&line, "--engine=%s", check->wishes.subject->name);
+    if (check->max_memory)
+        ADD_OPTION(&line, "--max-memory=%zu", check->max_memory);
+    if (check->ref_memory)
+        ADD_OPTION(&line, "--ref-memory=%zu", check->ref_memory);
+    if (check->timeout_ms >= 1000)
+        ADD_OPTION(&line, "--timeout=%.0f", check->timeout_ms / 1000);
+    if (!ARENA_PUSH(line.arena, line.words, line.count, err))
+        return error_status(err);
+    *words = line.words;
+    return line.status;
+}
+
+/* The forecast cannot see every reason why a size of our own choosing may not suit. */
+static bool was_our_mistake(const struct checking *c, int index, const struct verdict *verdict)
+{
+    return index > 0 && c->agenda.items[index].chosen && verdict->outcome == OUTCOME_SKIPPED &&
+           !verdict->trial_count &&
+           (verdict->refusal == LKS_INVALID || verdict->refusal == LKS_LIMIT) &&
+           !c->check->max_memory;
+}
+
+static lks_status done(void *user, int index, struct verdict *verdict, lks_error *err)
+{
+    struct checking *c = user;
+    bool at_exit = index == c->agenda.count;
+    if (!at_exit && was_our_mistake(c, index, verdict))
+        return LKS_OK;
+    const struct agenda_item *item = &c->agenda.items[index - at_exit];
+    const char **words;
+    TRY(replay_words(c, item, &words, err));
+    return report_add(c->report, index, at_exit ? "(at exit)" : item->label, words, verdict, err);
+}
+
+static lks_status run_agenda(struct checking *c, lks_error *err)
+{
+    const struct check *check = c->check;
+    TRY(job_open(&c->job, check->model, err));
+    TRY(job_bind(&c->job, err));
+    TRY(agenda_make(&c->job, &check->wishes, &c->agenda, err));
+    /* Long enough for a sanitizer or an emulator, at 20 million multiply-adds a second. */
+    double patience_ms = 0;
+    for (int i = 0; i < c->agenda.count; i++)
+        patience_ms = fmax(patience_ms, 120e3 + c->agenda.items[i].work / 20e3);
+    struct jobs jobs = {.count = c->agenda.count,
+                        .workers = 1,
+                        .timeout_ms = check->timeout_ms > 0 ? check->timeout_ms : patience_ms,
+                        .max_memory = system_available_memory(),
+                        .stop = check->stop,
+                        .work = work,
+                        .done = done,
+                        .user = c};
+    return workers_run(&jobs, err);
+}
+
+lks_status check_run(const struct check *check, struct report *report, lks_error *err)
+{
+    *report = (struct report){.command = "check",
+                              .title = check->model,
+                              .engine = check->wishes.subject->name,
+                              .seed = check->wishes.inputs.seed,
+                              .by_trial = true};
+    struct checking c = {check, .report = report};
+    double start = system_now_ms();
+    lks_status status = run_agenda(&c, err);
+    report->ms = system_now_ms() - start;
+    job_close(&c.job);
+    return status;
+}
