@@ -109,14 +109,29 @@ static lks_status count_read(struct builder *b, const char *name)
     return names_put(&b->readers, b->arena, name, 1, b->err);
 }
 
+static lks_status import(struct builder *b, const char *domain, int version)
+{
+    lks_model *model = b->specimen.model;
+    for (int i = 0; i < model->opset_count; i++)
+        if (strcmp(model->opsets[i].domain, domain) == 0)
+            return LKS_OK;
+    struct opset *opset = ARENA_PUSH(b->arena, model->opsets, model->opset_count, b->err);
+    if (!opset)
+        return error_status(b->err);
+    *opset = (struct opset){domain, version};
+    return LKS_OK;
+}
+
 lks_status builder_node(struct builder *b, const struct node *node)
 {
     struct node *added = ARENA_PUSH(b->arena, b->graph->nodes, b->graph->node_count, b->err);
     if (!added)
         return error_status(b->err);
     *added = *node;
-    added->name = added->domain = "";
-    added->opset = b->opset;
+    added->name = "";
+    added->domain = node->domain ? node->domain : "";
+    added->opset = node->domain ? 1 : b->opset;
+    TRY(import(b, added->domain, added->opset));
     for (int i = 0; i < node->input_count; i++)
         TRY(count_read(b, node->inputs[i].name));
     return LKS_OK;
@@ -153,10 +168,6 @@ void builder_shuffle(struct builder *b)
 
 lks_status builder_finish(struct builder *b)
 {
-    lks_model *model = b->specimen.model;
-    struct opset *opset = ARENA_PUSH(b->arena, model->opsets, model->opset_count, b->err);
-    if (!opset)
-        return error_status(b->err);
-    *opset = (struct opset){"", b->opset};
-    return model_link(model, b->err);
+    TRY(import(b, "", b->opset));
+    return model_link(b->specimen.model, b->err);
 }

@@ -45,7 +45,7 @@ lks_status builder_parameter(struct builder *b, const char *name, const lks_type
 lks_status builder_constant(struct builder *b, const struct tensor_plan *plan,
                             struct weight *weight);
 lks_status builder_weight(struct builder *b, const char *name, const struct tensor_plan *plan);
-/* Takes the operator, ports and attributes from `node`. */
+/* Takes the operator, ports and attributes from `node`, and its domain unless that is NULL. */
 lks_status builder_node(struct builder *b, const struct node *node);
 lks_status builder_output(struct builder *b, const char *name);
 /* Makes an output of each result of the current graph that nothing reads. */

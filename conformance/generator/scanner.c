@@ -42,7 +42,7 @@ size_t scan_word_length(struct scanner *s)
 {
     size_t length = 0;
     if (!isdigit((unsigned char)scan_peek(s)))
-        while (in_word(s->at[length]))
+        while (in_word(s->at[length]) || (length && s->at[length] == '.'))
             length++;
     return length;
 }

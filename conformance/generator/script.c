@@ -211,7 +211,14 @@ static lks_status add_port(struct parser *p, struct port **ports, int *count, co
 static lks_status parse_call(struct parser *p, struct node *node)
 {
     TRY(scan_word(&p->s, &node->op));
-    const struct op *op = op_lookup("", node->op, p->b.opset).f32;
+    const char *dot = strrchr(node->op, '.');
+    if (dot) {
+        node->domain = arena_string(p->s.arena, node->op, (size_t)(dot - node->op), p->s.err);
+        node->op = dot + 1;
+        if (!node->domain)
+            return error_status(p->s.err);
+    }
+    const struct op *op = op_lookup(dot ? node->domain : "", node->op, dot ? 1 : p->b.opset).f32;
     if (!op)
         return FAIL(p->s.err, LKS_UNSUPPORTED, "%s is not supported at opset %d", node->op,
                     p->b.opset);

@@ -7,6 +7,7 @@
  * Statements
  *     a, b = Op(...)     Calls nest. `_` is an absent input or output. A name can be set again.
  *     Op(...)            One output.
+ *     com.x.Op(...)      An operator of another domain, at its version 1.
  *     return a, b        Without it, the outputs are the results that nothing reads.
  *     opset N            Comes first. The default is the newest.
  *     shuffle            Puts the nodes so far out of order.
