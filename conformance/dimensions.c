@@ -36,6 +36,7 @@ struct solver {
     struct variable *variables;
     int variable_count;
     int64_t effort;
+    bool starved; /* a forecast ran out of memory */
     lks_error *err;
 };
 
@@ -243,19 +244,19 @@ static void set_shapes(const struct solver *s)
     }
 }
 
-/* How many values get a shape before a node refuses; INT32_MAX if none does. */
+/* How many values get a shape before a node refuses; INT32_MAX if the search is over. */
 static int progress(struct solver *s)
 {
     int count = s->ref->program.model->value_count, reached = 0;
     set_shapes(s);
     s->effort += count;
     size_t peak;
-    lks_error ignored;
-    lks_status status = ref_forecast(s->ref, s->inputs, s->values, &peak, &ignored);
+    lks_status status = ref_forecast(s->ref, s->inputs, s->values, &peak, s->err);
+    s->starved = status == LKS_RESOURCES;
     for (int v = 0; v < count; v++)
         reached += s->values[v].dtype != LKS_UNDEFINED && s->values[v].rank >= 0;
     tensors_free(s->values, count);
-    return status == LKS_OK ? INT32_MAX : reached;
+    return status == LKS_OK || s->starved ? INT32_MAX : reached;
 }
 
 static void offer(int64_t *candidates, int *count, int64_t value)
@@ -329,7 +330,19 @@ static lks_status search(struct solver *s)
                 try_value(s, v, candidates[c], saved, &best);
         }
     }
-    return LKS_OK;
+    return s->starved ? LKS_RESOURCES : LKS_OK;
+}
+
+/* Some exporters give one dimension a new name in each input, as in ids[s1,s2] and mask[s3,s4]. */
+static void follow_given(const struct solver *s)
+{
+    const struct variable *given[TOTAL + 1] = {0};
+    for (const struct variable *v = s->variables; v < s->variables + s->variable_count; v++)
+        if (v->given && !given[v->role])
+            given[v->role] = v;
+    for (struct variable *v = s->variables; v < s->variables + s->variable_count; v++)
+        if (!v->given && given[v->role] && v->role != CHANNELS)
+            v->value = given[v->role]->value;
 }
 
 static lks_status solve(struct solver *s)
@@ -338,6 +351,8 @@ static lks_status solve(struct solver *s)
     TRY(declare_all(s));
     if (s->request->size.width)
         TRY(apply_size(s, s->request->size));
+    if (s->variables)
+        follow_given(s);
     bool any_open = false;
     for (int v = 0; v < s->variable_count; v++)
         any_open |= !s->variables[v].given;

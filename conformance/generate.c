@@ -49,8 +49,9 @@ static lks_status find_tables(const lks_ref *ref, const lks_tensor *inputs, stru
     TRY(ARENA_NEW(arena, shapes, model->value_count, err));
     TRY(ARENA_NEW(arena, *tables, model->value_count, err));
     size_t peak;
-    lks_error ignored; /* the run itself will report shapes that do not fit */
-    ref_forecast(ref, inputs, shapes, &peak, &ignored);
+    /* The run itself will report shapes that do not fit. */
+    if (ref_forecast(ref, inputs, shapes, &peak, err) == LKS_RESOURCES)
+        return LKS_RESOURCES;
     for (int n = model->node_count - 1; n >= 0; n--) {
         const struct node *node = model->nodes[n];
         int64_t limits[2] = {0, indexed_length(ref, node, shapes)};
@@ -63,7 +64,6 @@ static lks_status find_tables(const lks_ref *ref, const lks_tensor *inputs, stru
                 (*tables)[value] = limits[i];
         }
     }
-    tensors_free(shapes, model->value_count);
     return LKS_OK;
 }
 

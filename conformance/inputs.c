@@ -121,29 +121,36 @@ lks_status inputs_shape(const lks_ref *ref, const struct input_request *request,
     return make(ref, request, true, inputs, err);
 }
 
+/* How well an input tells one size of a model from another. */
+static int label_merit(const struct terminal *input, const lks_tensor *t)
+{
+    int axis;
+    bool dynamic = input->type.rank < 0;
+    for (int d = input->type.rank > 1; d < input->type.rank; d++)
+        dynamic |= input->type.dims[d] < 0;
+    return t->rank < 1 ? 0 : 1 + picture_axis(input, &axis) + 2 * dynamic;
+}
+
 struct shape_text inputs_label(const lks_model *model, const lks_tensor *inputs)
 {
-    const struct graph *graph = &model->graph;
+    const struct terminal *declared = model->graph.inputs;
+    if (model->graph.input_count == 0)
+        return (struct shape_text){"none"};
+    int best = 0, axis;
+    for (int i = 1; i < model->graph.input_count; i++)
+        if (label_merit(&declared[i], &inputs[i]) > label_merit(&declared[best], &inputs[best]))
+            best = i;
+    const lks_tensor *t = &inputs[best];
+    if (t->kind == LKS_SEQUENCE && t->dims[0] > 0)
+        t = t->data;
     struct shape_text label = {""};
-    int chosen = -1;
-    for (int i = 0, axis; i < graph->input_count; i++) {
-        const lks_type *type = &graph->inputs[i].type;
-        if (inputs[i].rank == type->rank && picture_axis(&graph->inputs[i], &axis) &&
-            (!label.text[0] || type->dims[axis + 1] < 0)) {
-            label.text[0] = 0;
-            TEXT_ADD(label.text, "%" PRId64 "x%" PRId64, inputs[i].dims[axis + 1],
-                     inputs[i].dims[axis]);
-            if (type->dims[axis + 1] < 0)
-                break;
-        }
-        if (chosen < 0 && inputs[i].rank > 0)
-            chosen = i;
+    if (t->rank == declared[best].type.rank && picture_axis(&declared[best], &axis)) {
+        TEXT_ADD(label.text, "%" PRId64 "x%" PRId64, t->dims[axis + 1], t->dims[axis]);
+        return label;
     }
-    if (!label.text[0] && chosen < 0)
-        TEXT_ADD(label.text, graph->input_count ? "scalar" : "none");
-    else if (!label.text[0])
-        for (int d = 0; d < inputs[chosen].rank; d++)
-            TEXT_ADD(label.text, "%s%" PRId64 "%s", d ? "," : "[", inputs[chosen].dims[d],
-                     d + 1 < inputs[chosen].rank ? "" : "]");
+    TEXT_ADD(label.text, "[");
+    for (int d = 0; d < t->rank; d++)
+        TEXT_ADD(label.text, "%s%" PRId64, d ? "," : "", t->dims[d]);
+    TEXT_ADD(label.text, "]");
     return label;
 }

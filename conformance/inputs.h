@@ -28,7 +28,7 @@ lks_status inputs_make(const lks_ref *ref, const struct input_request *request, 
 lks_status inputs_shape(const lks_ref *ref, const struct input_request *request, lks_tensor *inputs,
                         lks_error *err);
 
-/* A picture's size, such as "640x480", or else the first input's shape, such as "[1,16]". */
+/* A picture's size, such as "640x480", or else an input's shape, such as "[1,16]". */
 struct shape_text inputs_label(const lks_model *model, const lks_tensor *inputs);
 
 /* The input that the "NAME=VALUE" of an option is for, and its value. */

@@ -66,6 +66,16 @@ static void given_shapes_bind_names_and_formulas(void **state)
     assert_contains(err.message, "'x', 'x=z'");
 }
 
+static void a_mask_follows_its_ids_under_other_names(void **state)
+{
+    (void)state;
+    struct input_request request = {.shapes = (const char *[]){"x=2x5"}, .shape_count = 1};
+    assert_ok(make(X("'s1', 's2'") ", {'name': 'mask', 'type': 'bool', 'shape': ['s3', 's4']}",
+                   PASS_X, request),
+              err);
+    assert_shape(1, "bool[2,5]");
+}
+
 static void a_decoder_gets_ids_mask_positions_and_cache(void **state)
 {
     (void)state;
@@ -146,6 +156,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(size_follows_the_layout),
         cmocka_unit_test(given_shapes_bind_names_and_formulas),
+        cmocka_unit_test(a_mask_follows_its_ids_under_other_names),
         cmocka_unit_test(a_decoder_gets_ids_mask_positions_and_cache),
         cmocka_unit_test(open_dimensions_settle_on_what_the_model_accepts),
         cmocka_unit_test(the_seed_decides_the_values),

@@ -20,7 +20,7 @@ static const char style[] =
     ".skipped{background:var(--skipped)}\n"
     ".totals{font-size:1.25rem;font-weight:600;padding:.6rem 1rem;border-radius:6px;"
     "margin:1rem 0}\n"
-    "table{border-collapse:collapse}.wide{overflow-x:auto}\n"
+    "table{border-collapse:collapse}.wide{overflow-x:auto}.tall{max-height:50rem;overflow-y:auto}\n"
     "td,th{padding:.2rem .7rem;text-align:left;vertical-align:top}\n"
     ".grid td,.grid th{border:1px solid var(--line);text-align:right;white-space:nowrap;"
     "font-variant-numeric:tabular-nums}\n"
@@ -116,9 +116,11 @@ static lks_status write_failures(const struct report *report, FILE *out, lks_err
         if (!e->failure)
             continue;
         if (failures++ == 0)
-            fputs("<h2>Failures</h2>\n", out);
+            fputs("<h2>Failures</h2>\n<div class=tall>\n", out);
         TRY(write_failure(out, e, failures <= FAILURES_OPEN, err));
     }
+    if (failures)
+        fputs("</div>\n", out);
     return LKS_OK;
 }
 
