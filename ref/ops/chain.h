@@ -34,18 +34,34 @@ struct product {
     const void *context;
 };
 
-/* Adds `count` terms to each chain of a strip. */
-static inline void chain_extend(struct strip *chain, const real *a, int64_t a_step,
-                                const struct strip *b, int64_t count)
+/* to[j * to_step] = from[j * from_step], for gathering and storing. */
+static inline void copy_strided(real *restrict to, int64_t to_step, const real *restrict from,
+                                int64_t from_step, int64_t count)
 {
-    struct strip sum = *chain;
-    for (int64_t t = 0; t < count; t++)
-#ifndef __clang__
-#pragma GCC unroll 8 /* or gcc keeps the sums in memory */
+    if (to_step == 1 && from_step == 1)
+        memcpy(to, from, (size_t)count * sizeof *to);
+    else
+        for (int64_t j = 0; j < count; j++)
+            to[j * to_step] = from[j * from_step];
+}
+
+/* gcc keeps a strip in registers only if told to unroll its loops, and clang only if not told. */
+#ifdef __clang__
+#define UNROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 8")
 #endif
+
+/* Adds `count` terms to each chain of a strip. Inlined, its sums would not stay in registers. */
+__attribute__((noinline)) static void chain_extend(struct strip *restrict chain,
+                                                   const real *restrict a, int64_t a_step,
+                                                   const struct strip *restrict b, int64_t count)
+{
+    for (int64_t t = 0; t < count; t++) {
+        UNROLLED
         for (int j = 0; j < STRIP; j++)
-            sum.lane[j] = real_fma(a[t * a_step], b[t].lane[j], sum.lane[j]);
-    *chain = sum;
+            chain->lane[j] = real_fma(a[t * a_step], b[t].lane[j], chain->lane[j]);
+    }
 }
 
 /* One chain from +0 over the terms [begin, end), for `rows` rows from `first` on. */

@@ -43,8 +43,7 @@ static void gather_patches(const void *context, int64_t term, real *restrict str
     const struct run *runs = s->runs + term / s->conv->inputs * s->rows;
     int64_t stride = w->stride[w->rank - 1];
     for (int64_t r = 0; r < s->rows; r++)
-        for (int64_t j = 0; j < runs[r].count; j++)
-            strip[runs[r].out + j] = x[runs[r].in + j * stride];
+        copy_strided(strip + runs[r].out, 1, x + runs[r].in, stride, runs[r].count);
 }
 
 static void store_channel(const void *context, int64_t channel, const real *restrict strip)

@@ -12,16 +12,14 @@ static void gather_columns(const void *context, int64_t term, real *restrict str
 {
     const struct columns *s = context;
     const real *b = (real *)s->b.data + term * s->b.row_step + s->first * s->b.column_step;
-    for (int64_t j = 0; j < s->count; j++)
-        strip[j] = b[j * s->b.column_step];
+    copy_strided(strip, 1, b, s->b.column_step, s->count);
 }
 
 static void store_columns(const void *context, int64_t row, const real *restrict strip)
 {
     const struct columns *s = context;
     real *y = (real *)s->y.data + row * s->y.row_step + s->first * s->y.column_step;
-    for (int64_t j = 0; j < s->count; j++)
-        y[j * s->y.column_step] = strip[j];
+    copy_strided(y, s->y.column_step, strip, 1, s->count);
 }
 
 /* y[i][j] = sum over k of a[i][k] * b[k][j] */
