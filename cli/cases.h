@@ -15,11 +15,7 @@
 lks_status cases_filters(const struct options *options, struct arena *arena,
                          struct filters *filters, lks_error *err);
 
-/* Runs the cases into a report that has its command set, with `draws` drawn configurations each. */
-lks_status cases_run(const struct options *options, const struct case_list *cases, int draws,
-                     struct report *report, lks_error *err);
-
-/* Lists the cases, or runs and reports them. Gives the exit status. */
+/* Lists the cases, or runs each with `draws` drawn configurations. Gives the exit status. */
 int cases_command(const struct command *command, const struct options *options,
                   const struct case_list *cases, const char *title, int draws);
 

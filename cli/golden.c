@@ -10,18 +10,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Baselines are verified at these thread counts unless others are given. */
-static struct options with_usual_threads(const struct options *options)
-{
-    static int usual[] = {1, 3};
-    struct options copy = *options;
-    if (!copy.thread_count) {
-        copy.threads = usual;
-        copy.thread_count = copy.subject->tunable ? COUNT_OF(usual) : 1;
-    }
-    return copy;
-}
-
 static lks_status make_baseline(const struct options *options, struct arena *arena,
                                 struct baseline *baseline, lks_error *err)
 {
@@ -37,30 +25,18 @@ static lks_status make_baseline(const struct options *options, struct arena *are
                         arena, baseline, err);
 }
 
-/* A baseline is written only once it has been seen to verify. */
-static lks_status record_verified(const struct options *options, const char *path,
-                                  struct goldens *goldens, struct report *report, lks_error *err)
+static lks_status write_baseline(const struct options *options, const char *path,
+                                 struct goldens *goldens, lks_error *err)
 {
     struct baseline *baseline;
-    struct filters all = {.shard_count = 1};
     struct output_file file;
-    struct options checking = with_usual_threads(options);
-    checking.no_skips = true;
-    checking.seed = 0;
     TRY(ARENA_NEW(&goldens->arena, baseline, 1, err));
     progress_show("recording");
     TRY(make_baseline(options, &goldens->arena, baseline, err));
-    TRY(goldens_add(goldens, baseline, path, &all, err));
-    struct case_list cases = goldens_list(goldens);
-    TRY(cases_run(&checking, &cases, 0, report, err));
-    if (report->totals.failed)
-        return LKS_OK;
+    TRY(goldens_add(goldens, baseline, path, &(struct filters){.shard_count = 1}, err));
     TRY(output_open(&file, path, options->force ? REPLACE_EXISTING : KEEP_EXISTING, err));
     baseline_write(baseline, file.stream);
-    TRY(output_close(&file, LKS_OK, err));
-    print_plain(command_out(options), "recorded %d run%s in %s\n", cases.count, plural(cases.count),
-                path);
-    return LKS_OK;
+    return output_close(&file, LKS_OK, err);
 }
 
 static lks_status choose_path(const struct options *options, char *path, lks_error *err)
@@ -76,23 +52,34 @@ static lks_status choose_path(const struct options *options, char *path, lks_err
     return folder_create(options->output, err);
 }
 
+static int verify_all(const struct options *options, const struct goldens *goldens)
+{
+    static int usual_threads[] = {1, 3};
+    struct options checking = *options;
+    struct case_list cases = goldens_list(goldens);
+    checking.seed = 0;
+    if (!checking.thread_count) {
+        checking.threads = usual_threads;
+        checking.thread_count = checking.subject->tunable ? COUNT_OF(usual_threads) : 1;
+    }
+    return cases_command(&golden_verify_command, &checking, &cases, options->arguments.items[0], 0);
+}
+
+/* The new baseline is verified at once, which is what holds the engine to it. */
 static int record(const struct options *options)
 {
     char path[PATH_MAX];
     struct goldens goldens = {0};
-    struct report report = {golden_verify_command.name, options->arguments.items[0]};
     lks_error err;
-    int status = STATUS_PASSED;
-    if (choose_path(options, path, &err) != LKS_OK ||
-        record_verified(options, path, &goldens, &report, &err) != LKS_OK) {
+    int status;
+    if (choose_path(options, path, &err) == LKS_OK &&
+        write_baseline(options, path, &goldens, &err) == LKS_OK) {
+        print_plain(command_out(options), "recorded %d run%s in %s\n", goldens.count,
+                    plural(goldens.count), path);
+        status = verify_all(options, &goldens);
+    } else {
         status = command_error(&err);
-    } else if (report.totals.failed) {
-        fputs("Nothing was recorded, because the baseline does not verify. With --engine ref,\n"
-              "only the reference runs.\n",
-              command_out(options));
-        status = command_report(options, &report);
     }
-    report_free(&report);
     arena_free(&goldens.arena);
     return status;
 }
@@ -109,13 +96,9 @@ static lks_status find(const struct options *options, struct goldens *goldens, l
 static int verify(const struct options *options)
 {
     struct goldens goldens = {0};
-    struct options checking = with_usual_threads(options);
     lks_error err;
-    lks_status found = find(options, &goldens, &err);
-    struct case_list cases = goldens_list(&goldens);
-    int status = found == LKS_OK ? cases_command(&golden_verify_command, &checking, &cases,
-                                                 options->arguments.items[0], 0)
-                                 : command_error(&err);
+    int status = find(options, &goldens, &err) == LKS_OK ? verify_all(options, &goldens)
+                                                         : command_error(&err);
     arena_free(&goldens.arena);
     return status;
 }
@@ -125,12 +108,12 @@ const struct command golden_record_command = {
     "MODEL --output DIR",
     "Record the digests of a model's results as a baseline",
     "Writes DIR/NAME.golden.json, with one run for each size. The digests are the\n"
-    "reference's, and the engine must agree with them. An existing baseline is kept\n"
+    "reference's, and the engine is then held to them. An existing baseline is kept\n"
     "unless --force is given. MODEL may be 'operators', for the operator table.\n\n"
     "  lockstep golden record model.onnx --size 640x480,333x251 --output baselines",
     .min_arguments = 1,
     .max_arguments = 1,
-    .options = WITH_INPUTS | WITH_RUNNER | WITH(OUTPUT) | WITH(FORCE),
+    .options = WITH_INPUTS | WITH_RUNNER | WITH(OUTPUT) | WITH(FORCE) | WITH_REPORTS,
     .run = record};
 
 const struct command golden_verify_command = {

@@ -66,7 +66,7 @@ const struct sweep movement_sweeps[] = {
      "Pad(f32[1,$c,4|5,5], [0,0,$top,$left,0,0,$bottom,$right], mode=$mode)", .quick = 160},
     {"pad/every_axis", PAD_MODES "axis=0..3 before=-1,0,2 after=0,1,3 " SIZED_TYPES,
      "Pad($t[2,3,2,5], [$before,$after], $t[], [$axis], mode=$mode)", .quick = 100},
-    {"pad/constants", "value=_,f32{},0.0,-0.0,2.5,nan,-inf,f32[] n=0,1,17",
+    {"pad/constants", "value=_,empty:f32{},0.0,-0.0,2.5,nan,-inf,f32[] n=0,1,17",
      "Pad(f32[1,2,3,$n], [0,1,1,2,0,0,2,1], $value)"},
     {"pad/crops_everything", "before/after=-3/0,-5/4,4/-5,-1/-2",
      "Pad(f32[2,3], [0,$before,0,$after], 1.5)"},

@@ -177,8 +177,8 @@ static void write_run(struct json_writer *w, const struct recording *run)
 
 void baseline_write(const struct baseline *baseline, FILE *out)
 {
-    struct json_writer w = {out};
-    json_open(&w, NULL, '{');
+    struct json_writer w = {out, .depth = 1, .fresh = true};
+    fputc('{', out);
     json_put_int(&w, VERSION_KEY, VERSION);
     json_put_text(&w, "math", "precise");
     if (baseline->model) {

@@ -4,7 +4,6 @@
 #include "conformance/golden/observe.h"
 #include "conformance/text.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -12,9 +11,16 @@
 #define ENOUGH_VALUES 64
 /* Larger graphs are about the engine, and say nothing new about a row. */
 #define MOST_NODES 8
+#define FAR 16
 
 struct pick {
     int score, mark;
+};
+
+/* What sets a node's input apart. */
+struct flavour {
+    lks_dtype dtype;
+    const char *range;
 };
 
 struct picker {
@@ -24,7 +30,7 @@ struct picker {
     int pick_count;
     struct marks marks; /* of every case so far */
     const struct specimen *specimen;
-    lks_dtype *types; /* of the current case's values */
+    struct flavour *flavours; /* of the current case's values */
 };
 
 static int distinct_values(const lks_tensor *t)
@@ -41,6 +47,21 @@ static int distinct_values(const lks_tensor *t)
         count += k == count && !isnan(seen[count]);
     }
     return count;
+}
+
+/* Elementary functions take other paths far from zero, and on values that are not finite. */
+static struct flavour flavour_of(const lks_tensor *t)
+{
+    struct flavour flavour = {t->dtype, ""};
+    if (t->kind != LKS_TENSOR || !t->data || (t->dtype != LKS_FLOAT32 && t->dtype != LKS_FLOAT64))
+        return flavour;
+    bool far = false;
+    for (int64_t i = 0; i < tensor_count(t); i++) {
+        if (!isfinite(tensor_double(t, i)))
+            return (struct flavour){t->dtype, "special"};
+        far |= fabs(tensor_double(t, i)) > FAR;
+    }
+    return far ? (struct flavour){t->dtype, "far"} : flavour;
 }
 
 static lks_status offer(struct picker *p, const struct node *node, const char *aspect,
@@ -62,24 +83,25 @@ static lks_status offer(struct picker *p, const struct node *node, const char *a
     return LKS_OK;
 }
 
-static lks_dtype first_input_type(const struct picker *p, const struct node *node)
+static struct flavour first_input(const struct picker *p, const struct node *node)
 {
     int value = node->input_count ? node->inputs[0].value : NO_VALUE;
     if (value == NO_VALUE)
-        return LKS_UNDEFINED;
+        return (struct flavour){LKS_UNDEFINED, ""};
     const struct weight *weight = p->specimen->model->values[value].weight;
-    return weight ? weight->shape.dtype : p->types[value];
+    return weight ? flavour_of(&weight->shape) : p->flavours[value];
 }
 
 static lks_status offer_node(void *user, const struct node *node, const lks_tensor *outputs,
                              lks_error *err)
 {
     struct picker *p = user;
-    int score = distinct_values(&outputs[0]);
+    struct flavour input = first_input(p, node);
+    int score = distinct_values(&outputs[0]) * MOST_NODES / p->specimen->model->graph.node_count;
     for (int o = 0; o < node->output_count; o++)
         if (node->outputs[o].value != NO_VALUE)
-            p->types[node->outputs[o].value] = outputs[o].dtype;
-    TRY(offer(p, node, "from", lks_dtype_name(first_input_type(p, node)), score, err));
+            p->flavours[node->outputs[o].value] = flavour_of(&outputs[o]);
+    TRY(offer(p, node, lks_dtype_name(input.dtype), input.range, score, err));
     TRY(offer(p, node, "to", lks_dtype_name(outputs[0].dtype), score, err));
     for (int a = 0; a < node->attr_count; a++) {
         const struct attr *attr = &node->attrs[a];
@@ -96,9 +118,9 @@ static lks_status offer_case(struct picker *p, struct arena *arena, lks_error *e
     lks_model *model = p->specimen->model;
     if (model->graph.node_count > MOST_NODES)
         return LKS_OK;
-    TRY(ARENA_NEW(&model->arena, p->types, model->value_count, err));
+    TRY(ARENA_NEW(&model->arena, p->flavours, model->value_count, err));
     for (int i = 0; i < model->graph.input_count; i++)
-        p->types[model->graph.inputs[i].value] = model->graph.inputs[i].type.dtype;
+        p->flavours[model->graph.inputs[i].value] = flavour_of(&p->specimen->sets[0][i]);
     return observe_case(p->specimen, &(struct observer){offer_node, p}, arena, &p->marks, err);
 }
 

@@ -8,8 +8,8 @@
 #define OPERATORS_NAME "operators"
 
 /*
- * For each row, it picks a case for each input type, output type, attribute and mode that the quick
- * tier gives the row: the one where the node's output has the most distinct values.
+ * For each row, it picks a case for each input type and range, output type, attribute and mode that
+ * the quick tier gives the row: a small graph in which the node's output has many distinct values.
  */
 lks_status record_operators(const lks_stop *stop, struct arena *arena, struct baseline *baseline,
                             lks_error *err);

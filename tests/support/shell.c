@@ -65,6 +65,13 @@ const struct shell_result *shell(const char *format, ...)
     return &result;
 }
 
+void shell_assert(const struct shell_result *result, int status, const char *words)
+{
+    if (result->status != status || !(strstr(result->out, words) || strstr(result->err, words)))
+        fail_msg("expected status %d and \"%s\", but got %d and:\n%s%s", status, words,
+                 result->status, result->err, result->out);
+}
+
 void shell_write_json(const char *path, const char *text)
 {
     FILE *file = fopen(path, "w");

@@ -16,6 +16,9 @@ struct shell_result {
 
 /* In the command, `lockstep` is the program under test: $LOCKSTEP, or else build/lockstep. */
 const struct shell_result *shell(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Runs a command, which must exit with `status` and have `words` on one of its two streams. */
+#define shell_expect(status, words, ...) shell_assert(shell(__VA_ARGS__), status, words)
+void shell_assert(const struct shell_result *result, int status, const char *words);
 
 /* Writes a text in which ' stands for ". */
 void shell_write_json(const char *path, const char *text);
