@@ -119,6 +119,19 @@ static void scan_has_a_batch_axis_in_opset_8(void **state)
                    LKS_INVALID, "length 3");
 }
 
+/* Two heads share the keys. Each gives the two that the mask leaves a weight of one half. */
+static void flex_attention_passes_through_its_subgraphs(void **state)
+{
+    (void)state;
+    expect_outputs("mask = f32[2,1,3]{0,0,-inf, -inf,0,0}; ai.onnx.preview.FlexAttention("
+                   "f32[1,2,1,1]{1,2}, f32[1,1,3,1]{3,3,3}, f32[1,1,3,1]{2,4,8}, "
+                   "score_mod={s -> Add(s, mask)}, prob_mod={p -> Mul(p, 10.0)})",
+                   "f32[1,2,1,1]{30,60}");
+    expect_refusal(
+        "x = f32[1,1,2,2]; ai.onnx.preview.FlexAttention(x, x, x, score_mod={s -> Shape(s)})",
+        LKS_INVALID, "score_mod turns float32[1,1,2,2] into int64[4]");
+}
+
 static void sequences_are_values(void **state)
 {
     (void)state;
@@ -177,6 +190,7 @@ int main(void)
         cmocka_unit_test(appending_in_a_loop_is_linear),
         cmocka_unit_test(scan_follows_its_axes_and_directions),
         cmocka_unit_test(scan_has_a_batch_axis_in_opset_8),
+        cmocka_unit_test(flex_attention_passes_through_its_subgraphs),
         cmocka_unit_test(sequences_are_values),
         cmocka_unit_test(sequences_split_join_and_map),
         cmocka_unit_test(optionals_may_be_empty),

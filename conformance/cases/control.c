@@ -33,6 +33,11 @@ const struct sweep control_sweeps[] = {
     {"scan/batches", "lengths=_,[3,0],i64[2]~0..3 backward=0,1",
      "opset 8; s, y = Scan($lengths, f32[2,4], f32[2,3,4], num_scan_inputs=1, "
      "directions=[$backward], body={s, x -> t = Add(s, x); return t, Relu(t)})"},
+    {"flex_attention/modifiers",
+     "score=_,masked:`{s -> Add(s, f32[$keys]~one_inf)}` prob=_,scaled:`{p -> Mul(p, 0.5)}` "
+     "shared=1,2 keys=1,17 t=f32,f16",
+     "ai.onnx.preview.FlexAttention($t[2,4,3,5], $t[2,$shared,$keys,5], $t[2,$shared,$keys,7], "
+     "score_mod=$score, prob_mod=$prob)"},
 
     {"sequence/edits",
      "edit=length:SequenceLength(s),at:`SequenceAt(s, input -1|0)`,erase:`SequenceErase(s, 1)`,"

@@ -25,11 +25,6 @@ static lks_status read_heads(const struct call *c, struct heads *q, struct heads
     return heads_agree(c, q, k, v);
 }
 
-static real default_scale(const struct heads *q)
-{
-    return (real)(1 / sqrt((double)q->size));
-}
-
 static int64_t past_length(const struct call *c)
 {
     return c->in[PAST_KEY] ? c->in[PAST_KEY]->dims[2] : 0;
@@ -160,7 +155,8 @@ static lks_status attention(struct call *c)
     TRY(extend_cache(c, VALUE, &v, &values));
     TRY(SCRATCH(c, scores, min64(QUERY_BLOCK, q.length) * k.length));
     struct heads y = {&c->out[0], q.batch, q.heads, q.length, v.size};
-    real scale = attr_of(c, "scale")->given ? attr_of(c, "scale")->f : default_scale(&q);
+    real scale =
+        attr_of(c, "scale")->given ? attr_of(c, "scale")->f : (real)heads_default_scale(&q);
 
     for (int64_t n = 0; q.length > 0 && n < q.batch * q.heads; n++) {
         int64_t sample = n / q.heads, head = n % q.heads, shared = head / (q.heads / k.heads);
@@ -271,7 +267,8 @@ static lks_status linear_attention(struct call *c)
                              matrix_rows(head_matrix(&y, sample, h), t, 1)));
         }
     }
-    real scale = attr_of(c, "scale")->f != 0 ? attr_of(c, "scale")->f : default_scale(&q);
+    real scale =
+        attr_of(c, "scale")->f != 0 ? attr_of(c, "scale")->f : (real)heads_default_scale(&q);
     for (int64_t i = 0, count = tensor_count(y.tensor); i < count; i++)
         out[i] *= scale;
     return LKS_OK;

@@ -172,7 +172,6 @@ static lks_status one_hot(struct call *c)
 OP_TABLE(constant) = {
     {"Constant", .since = 1,
      .attrs = {{ATTR("value", ATTR_TENSOR)},
-               {ATTR("sparse_value", ATTR_TENSOR)},
                {ATTR("value_float", ATTR_FLOAT)},
                {ATTR("value_floats", ATTR_FLOATS)},
                {ATTR("value_int", ATTR_INT)},

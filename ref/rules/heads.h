@@ -4,6 +4,8 @@
 
 #include "ref/rules/product.h"
 
+#include <math.h>
+
 /* [batch, heads, length, size] or, when packed, [batch, length, heads * size]. */
 struct heads {
     const lks_tensor *tensor;
@@ -18,6 +20,12 @@ lks_status heads_resized(const struct call *c, const struct heads *h, int64_t si
 
 /* One head of one sample, as a matrix [length, size]. */
 struct matrix head_matrix(const struct heads *h, int64_t sample, int64_t head);
+
+/* What scores are multiplied by unless the node says otherwise. */
+static inline double heads_default_scale(const struct heads *q)
+{
+    return 1 / sqrt((double)q->size);
+}
 
 /* Checks that keys match queries, that values match keys, and that queries share them evenly. */
 lks_status heads_agree(const struct call *c, const struct heads *q, const struct heads *k,

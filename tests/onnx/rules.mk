@@ -1,0 +1,9 @@
+# ONNX's own test cases and operator definitions. 1.22.0 is the last release that ships the cases.
+PIP_onnx := onnx==1.22.0
+
+.PHONY: test-onnx operator-docs
+test-onnx: ready $(BUILD)/venv/onnx/installed
+	$(BUILD)/venv/onnx/bin/python -B tests/onnx/run.py $(BUILD)/lockstep $(BUILD)/onnx --jobs $(JOBS)
+
+operator-docs: $(BUILD)/tests/test_operator_docs
+	$< --write
