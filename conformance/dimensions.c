@@ -42,7 +42,7 @@ struct solver {
 
 static enum role role_of(const struct terminal *input, int d)
 {
-    const char *symbol = input->type.symbols[d];
+    const char *symbol = input->type.symbols[d] ? input->type.symbols[d] : "";
     int axis;
     if (picture_axis(input, &axis))
         return d == axis ? HEIGHT : d == axis + 1 ? WIDTH : d == 0 ? BATCH : CHANNELS;
@@ -337,12 +337,14 @@ static lks_status search(struct solver *s)
 static void follow_given(const struct solver *s)
 {
     const struct variable *given[TOTAL + 1] = {0};
-    for (const struct variable *v = s->variables; v < s->variables + s->variable_count; v++)
-        if (v->given && !given[v->role])
-            given[v->role] = v;
-    for (struct variable *v = s->variables; v < s->variables + s->variable_count; v++)
+    for (int i = s->variable_count - 1; i >= 0; i--)
+        if (s->variables[i].given)
+            given[s->variables[i].role] = &s->variables[i];
+    for (int i = 0; i < s->variable_count; i++) {
+        struct variable *v = &s->variables[i];
         if (!v->given && given[v->role] && v->role != CHANNELS)
             v->value = given[v->role]->value;
+    }
 }
 
 static lks_status solve(struct solver *s)
@@ -351,8 +353,7 @@ static lks_status solve(struct solver *s)
     TRY(declare_all(s));
     if (s->request->size.width)
         TRY(apply_size(s, s->request->size));
-    if (s->variables)
-        follow_given(s);
+    follow_given(s);
     bool any_open = false;
     for (int v = 0; v < s->variable_count; v++)
         any_open |= !s->variables[v].given;

@@ -14,8 +14,10 @@ static void add_tally(struct verdict *verdict, const char *op, bool compared)
         t++;
     if (t == MAX_TALLIES)
         return;
-    if (t == verdict->tally_count)
-        TEXT_ADD(verdict->tallies[verdict->tally_count++].op, "%s", op);
+    if (t == verdict->tally_count) {
+        TEXT_ADD(verdict->tallies[t].op, "%s", op);
+        verdict->tally_count++;
+    }
     verdict->tallies[t].compared += compared;
     verdict->tallies[t].uncompared += !compared;
 }

@@ -18,30 +18,42 @@ static void write_diagnosis(FILE *out, const struct entry *entry)
     write_markup(out, entry->replay);
 }
 
-/* For one of the entry's trials, or for all of it if `trial` is NULL. */
+/* `config` is "" for a whole entry. */
 static void write_case(FILE *out, const struct report *report, const struct entry *entry,
-                       const struct trial *trial)
+                       const char *config, enum fault fault, double ms)
 {
-    double ms = trial ? fmax(trial->ms, 0) : entry->reference_ms;
-    for (int t = 0; !trial && t < entry->trial_count; t++)
-        ms += fmax(entry->trials[t].ms, 0);
     fprintf(out, "    <testcase classname=\"lockstep.%s\" name=\"", report->command);
     write_markup(out, entry->name);
-    fprintf(out, "%s", trial ? " " : "");
-    write_markup(out, trial ? config_text(&trial->config).text : "");
-    fprintf(out, "\" time=\"%.6f\"", ms / 1000);
-    enum fault fault = trial ? trial->fault : entry->failure ? entry->failure->fault : FAULT_NONE;
-    if (!fault && entry->outcome != OUTCOME_SKIPPED) {
-        fputs("/>\n", out);
-        return;
-    }
-    fprintf(out, fault ? "><failure type=\"%s\" message=\"" : "><skipped message=\"",
-            fault_name(fault));
-    write_markup(out, entry->message);
-    fputs(fault ? "\">" : "\"/>", out);
-    if (fault && entry->failure)
+    fputs(config[0] ? " " : "", out);
+    write_markup(out, config);
+    fprintf(out, "\" time=\"%.6f\"", fmax(ms, 0) / 1000);
+    if (fault && entry->failure) {
+        fprintf(out, "><failure type=\"%s\" message=\"", fault_name(fault));
+        write_markup(out, entry->message);
+        fputs("\">", out);
         write_diagnosis(out, entry);
-    fputs(fault ? "</failure></testcase>\n" : "</testcase>\n", out);
+        fputs("</failure></testcase>\n", out);
+    } else if (entry->outcome == OUTCOME_SKIPPED) {
+        fputs("><skipped message=\"", out);
+        write_markup(out, entry->message);
+        fputs("\"/></testcase>\n", out);
+    } else {
+        fputs("/>\n", out);
+    }
+}
+
+static void write_entry(FILE *out, const struct report *report, const struct entry *entry)
+{
+    double ms = entry->reference_ms;
+    for (int t = 0; t < entry->trial_count; t++) {
+        const struct trial *trial = &entry->trials[t];
+        ms += fmax(trial->ms, 0);
+        if (report->by_trial)
+            write_case(out, report, entry, config_text(&trial->config).text, trial->fault,
+                       trial->ms);
+    }
+    if (!report->by_trial || !entry->trial_count || (entry->failure && !entry_failed_trials(entry)))
+        write_case(out, report, entry, "", entry->failure ? entry->failure->fault : FAULT_NONE, ms);
 }
 
 static void write_counts(FILE *out, const struct report *report)
@@ -62,12 +74,8 @@ lks_status report_junit(const struct report *report, FILE *out, lks_error *err)
     write_markup(out, report->title);
     fputc('"', out);
     write_counts(out, report);
-    for (const struct entry *e = report->entries; e < report->entries + report->entry_count; e++) {
-        for (int t = 0; report->by_trial && t < e->trial_count; t++)
-            write_case(out, report, e, &e->trials[t]);
-        if (!report->by_trial || !e->trial_count || (e->failure && !entry_failed_trials(e)))
-            write_case(out, report, e, NULL);
-    }
+    for (int i = 0; i < report->entry_count; i++)
+        write_entry(out, report, &report->entries[i]);
     fputs("  </testsuite>\n</testsuites>\n", out);
     return LKS_OK;
 }
