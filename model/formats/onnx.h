@@ -17,6 +17,10 @@ lks_status onnx_read_model(struct span bytes, const char *path, lks_model *model
 lks_status onnx_read_value(struct span bytes, const char *path, const lks_type *type,
                            lks_tensor *tensor, lks_error *err);
 
+/* Writes a model with its weights inside, whatever their size. It must have passed check_writable.
+ */
+lks_status onnx_write_model(FILE *out, const lks_model *model, lks_error *err);
+
 /* The most that protobuf's own readers accept in one file. */
 #define ONNX_MAX_BYTES ((size_t)INT32_MAX)
 

@@ -49,12 +49,12 @@ static lks_status read_optional(struct onnx_reader *r, struct span bytes, lks_dt
     return LKS_OK;
 }
 
-/* Neither field occurs in a sequence or optional, which would otherwise read as empty. */
-static bool is_plain_tensor(struct span bytes, lks_error *err)
+/* A TensorProto would otherwise pass for an empty sequence or optional, which has no such field. */
+static bool is_plain_tensor(struct span bytes)
 {
     struct message m;
-    return message_open(bytes, &tensor_schema, &m, err) == LKS_OK &&
-           (m.counts[TENSOR_RAW] || m.counts[TENSOR_NAME]);
+    return message_open(bytes, &tensor_schema, &m, &(lks_error){0}) == LKS_OK &&
+           (m.counts[TENSOR_RAW] || m.counts[TENSOR_NAME] || m.counts[TENSOR_FLOATS]);
 }
 
 lks_status onnx_read_value(struct span bytes, const char *path, const lks_type *type,
@@ -65,7 +65,7 @@ lks_status onnx_read_value(struct span bytes, const char *path, const lks_type *
     struct onnx_reader r;
     onnx_reader_start(&r, owner, path, bytes.size, err);
     lks_status status;
-    if (!type || !(type->optional || type->sequence) || is_plain_tensor(bytes, &(lks_error){0}))
+    if (!type || !(type->optional || type->sequence) || is_plain_tensor(bytes))
         status = read_dense(&r, bytes, tensor);
     else if (type->optional)
         status = read_optional(&r, bytes, type->dtype, tensor);

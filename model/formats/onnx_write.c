@@ -221,10 +221,24 @@ static int ir_version(int opset)
     return version;
 }
 
+static lks_status check_opsets(const lks_model *model, lks_error *err)
+{
+    for (int i = 0; i < model->node_count; i++) {
+        const struct node *node = model->nodes[i];
+        int opset = model_opset(model, node->domain);
+        if (node->opset != opset)
+            return FAIL(err, LKS_UNSUPPORTED,
+                        "node '%s' (%s) has opset %d and the model %d, which only JSON can hold",
+                        node_label(node), node->op, node->opset, opset);
+    }
+    return LKS_OK;
+}
+
 /* Measures if `out` is NULL. */
 static lks_status write_model(struct writer *w, const lks_model *model, FILE *out)
 {
     struct emitter *e = &w->e;
+    TRY(check_opsets(model, e->err));
     emit_rewind(e, out);
     w->data_size = 0;
     emit_int(e, MODEL_IR_VERSION, ir_version(model_opset(model, "")));
@@ -261,17 +275,14 @@ static lks_status write_with_data(struct writer *w, const lks_model *model, cons
     return output_close(&data, status, err);
 }
 
-static lks_status check_opsets(const lks_model *model, lks_error *err)
+lks_status onnx_write_model(FILE *out, const lks_model *model, lks_error *err)
 {
-    for (int i = 0; i < model->node_count; i++) {
-        const struct node *node = model->nodes[i];
-        int opset = model_opset(model, node->domain);
-        if (node->opset != opset)
-            return FAIL(err, LKS_UNSUPPORTED,
-                        "node '%s' (%s) has opset %d and the model %d, which only JSON can hold",
-                        node_label(node), node->op, node->opset, opset);
-    }
-    return LKS_OK;
+    struct writer w = {.e.err = err};
+    lks_status status = write_model(&w, model, NULL);
+    if (status == LKS_OK)
+        status = write_model(&w, model, out);
+    arena_free(&w.e.arena);
+    return status;
 }
 
 lks_status onnx_save_model(const lks_model *model, const char *path, size_t max_bytes,
@@ -279,7 +290,6 @@ lks_status onnx_save_model(const lks_model *model, const char *path, size_t max_
 {
     struct output_file file;
     struct writer w = {.e.err = err};
-    TRY(check_opsets(model, err));
     TRY(output_open(&file, path, REPLACE_EXISTING, err));
     lks_status status = write_model(&w, model, NULL);
     if (status == LKS_OK)

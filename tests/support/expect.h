@@ -23,4 +23,14 @@
             fail_msg("%s", (err).message);                                                         \
     } while (0)
 
+/* The call fails with that status, and a message that contains `words`. */
+#define assert_refused(call, err, status, words)                                                   \
+    do {                                                                                           \
+        lks_status refusal = (call);                                                               \
+        if (refusal == LKS_OK)                                                                     \
+            fail_msg("accepted, where \"%s\" was expected", words);                                \
+        assert_contains((err).message, words);                                                     \
+        assert_int_equal(refusal, status);                                                         \
+    } while (0)
+
 #endif
