@@ -9,13 +9,18 @@
 #include "ref/real.h"
 #include "ref/rules/wide_math.h"
 
-#include <sleef.h>
+/* SLEEF's own declarations return a const type, so their addresses fit no ordinary pointer. */
+#define FROM_SLEEF(function, name)                                                                 \
+    static inline real function(real x)                                                            \
+    {                                                                                              \
+        return REAL_SLEEF(name)(x);                                                                \
+    }
 
 #ifdef REAL_IS_DOUBLE
 
 #define REAL_SLEEF WIDE_SLEEF
-#define real_exp REAL_SLEEF(exp)
-#define real_tanh REAL_SLEEF(tanh)
+FROM_SLEEF(real_exp, exp)
+FROM_SLEEF(real_tanh, tanh)
 #define real_erf wide_erf
 
 static inline real real_sigmoid(real x)
@@ -38,14 +43,14 @@ static inline real real_sigmoid(real x)
 
 #endif
 
-#define real_expm1 REAL_SLEEF(expm1)
-#define real_log REAL_SLEEF(log)
-#define real_sin REAL_SLEEF(sin)
-#define real_cos REAL_SLEEF(cos)
-#define real_tan REAL_SLEEF(tan)
-#define real_asin REAL_SLEEF(asin)
-#define real_acos REAL_SLEEF(acos)
-#define real_atan REAL_SLEEF(atan)
+FROM_SLEEF(real_expm1, expm1)
+FROM_SLEEF(real_log, log)
+FROM_SLEEF(real_sin, sin)
+FROM_SLEEF(real_cos, cos)
+FROM_SLEEF(real_tan, tan)
+FROM_SLEEF(real_asin, asin)
+FROM_SLEEF(real_acos, acos)
+FROM_SLEEF(real_atan, atan)
 
 /* SLEEF's float forms of these overflow early or pass 1 ULP, so they round from double. */
 static inline real real_sinh(real x)
@@ -74,7 +79,7 @@ static inline real real_atanh(real x)
 }
 
 /* log(1 + x), for x from 0 to 1. */
-#define real_log1p REAL_SLEEF(log1p)
+FROM_SLEEF(real_log1p, log1p)
 
 /* Squares and cubes, which exported norms and GELUs are full of, are plain products. */
 static inline real real_pow(real x, real y)

@@ -17,7 +17,7 @@ static inline lks_status map_with(struct call *c, struct map f)
     const real *x = c->in[0]->data;
     real *y = c->out[0].data;
     int64_t count = tensor_count(c->out);
-    if (c->in[0]->dtype != REAL_DTYPE)
+    if (f.on_integers && c->in[0]->dtype != REAL_DTYPE)
         for (int64_t i = 0; i < count; i++)
             tensor_set_integer(c->out, i, f.on_integers(tensor_integer(c->in[0], i)));
     else if (f.plain)

@@ -61,7 +61,7 @@ static lks_status reduce_over(struct call *c, uint32_t axes, struct reduction f)
 {
     struct lines l;
     TRY(lines_open(c, &l, c->in[0], NULL, axes));
-    bool is_real = l.x.dtype == REAL_DTYPE;
+    bool is_real = !f.on_integers || l.x.dtype == REAL_DTYPE;
     REQUIRE(c, is_real || l.length > 0 || f.on_integers != integers_mean,
             "integer division by zero, in the mean of no elements");
     while (lines_next(&l)) {
