@@ -1,4 +1,4 @@
-/* MaxPool and AveragePool: vector tails, window counts, divisors and special values. */
+/* MaxPool, AveragePool and LpPool: vector tails, window counts, divisors and special values. */
 #include "conformance/generator/sweep.h"
 
 #define POOLS                                                                                      \
@@ -52,5 +52,10 @@ const struct sweep pool_sweeps[] = {
      "$op($t[1,$c,5,7], kernel_shape=[3,2], strides=[2,1], pads=[1,0,1,1])"},
     {"pool/opsets", "op=MaxPool,AveragePool opset=6,8,10,12,19",
      "opset $opset; $op(f32[1,3,5,7], kernel_shape=[3,2], pads=[1,0,1,1])"},
+    {"lp_pool/geometry", "p=1,2,3 s=1x1,2x3 d=1x1,2x1 ceil=0,1 c=1,17",
+     "LpPool(f32[2,$c,6,7], p=$p, kernel_shape=[3,2], strides=[$s], dilations=[$d], "
+     "pads=[1,0,1,1], ceil_mode=$ceil)"},
+    {"lp_pool/data", "p=2,3 data=ordinary,wide,special " FLOAT_TYPES,
+     "LpPool($t[1,3,6,7]~$data, p=$p, kernel_shape=[2,2], auto_pad=SAME_LOWER)"},
     {0},
 };

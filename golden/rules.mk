@@ -1,0 +1,3 @@
+.PHONY: golden
+golden: ready
+	$(BUILD)/lockstep golden verify golden --jobs $(JOBS)
