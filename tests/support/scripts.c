@@ -6,6 +6,7 @@
 #include "model/formats/digest.h"
 #include "model/integers.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -46,7 +47,22 @@ static struct script_run run_to_the_end(const char *script)
     return run;
 }
 
-void expect_outputs(const char *script, const char *expected)
+static bool same_bits(const lks_tensor *got, const lks_tensor *wanted)
+{
+    return strcmp(tensor_digest(got).text, tensor_digest(wanted).text) == 0;
+}
+
+static bool nearly_same(const lks_tensor *got, const lks_tensor *wanted)
+{
+    bool near = got->dtype == wanted->dtype && tensor_same_shape(got, wanted);
+    for (int64_t i = 0; near && i < tensor_count(got); i++)
+        near = fabs(tensor_double(got, i) - tensor_double(wanted, i)) <=
+               1e-6 * fmax(1, fabs(tensor_double(wanted, i)));
+    return near;
+}
+
+static void expect_alike(const char *script, const char *expected,
+                         bool (*alike)(const lks_tensor *, const lks_tensor *))
 {
     char text[MAX_SCRIPT];
     snprintf(text, sizeof text, "return %s", expected);
@@ -54,7 +70,7 @@ void expect_outputs(const char *script, const char *expected)
     if (got.count != wanted.count)
         fail_msg("%s\nhas %d outputs, not %d", script, got.count, wanted.count);
     for (int i = 0; i < got.count; i++) {
-        if (!strcmp(tensor_digest(&got.outputs[i]).text, tensor_digest(&wanted.outputs[i]).text))
+        if (alike(&got.outputs[i], &wanted.outputs[i]))
             continue;
         print_tensor("got     ", &got.outputs[i]);
         print_tensor("expected", &wanted.outputs[i]);
@@ -62,6 +78,16 @@ void expect_outputs(const char *script, const char *expected)
     }
     tensors_free(got.outputs, got.count);
     tensors_free(wanted.outputs, wanted.count);
+}
+
+void expect_outputs(const char *script, const char *expected)
+{
+    expect_alike(script, expected, same_bits);
+}
+
+void expect_near(const char *script, const char *expected)
+{
+    expect_alike(script, expected, nearly_same);
 }
 
 void expect_refusal(const char *script, lks_status status, const char *words)

@@ -23,6 +23,8 @@ struct script_run run_script(const char *script, const lks_run_options *options)
  *     expect_outputs("Neg([1,-2])", "[-1,2]");
  */
 void expect_outputs(const char *script, const char *expected);
+/* The same to six digits, or to six places below 1, for values that no short decimal spells. */
+void expect_near(const char *script, const char *expected);
 
 /* The reference refuses the script with that status, and a message that contains `words`. */
 void expect_refusal(const char *script, lks_status status, const char *words);
