@@ -17,6 +17,9 @@ test-programs: $(TESTS) $(BUILD)/lockstep
 run-tests: test-programs
 	@LOCKSTEP=$(abspath $(BUILD)/lockstep) sh tests/run.sh $(JOBS) $(TESTS)
 
+$(BUILD)/tests/test_exhaustion: TEST_LDFLAGS := \
+    -Wl,--wrap=posix_memalign,--wrap=free,--wrap=pthread_create,--wrap=pthread_join
+
 # Every float32 input of every elementary function.
 .PHONY: test-elementary
 $(BUILD)/obj/tests/test_elementary.o: TARGET_FLAGS := $(BASELINE)
@@ -27,6 +30,13 @@ test-elementary:
 
 conform: ready
 	$(BUILD)/lockstep conform --jobs $(JOBS)
+
+# What a release passes besides .ci/run.
+.PHONY: test-full
+test-full: ready
+	$(BUILD)/lockstep conform --full --jobs $(JOBS)
+	@$(MAKE) --no-print-directory golden-builds
+	@$(MAKE) --no-print-directory test-elementary
 
 SANITIZE_tsan := -fsanitize=thread
 SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
@@ -44,7 +54,7 @@ small_input = $(if $(filter transformer,$1),--shape input_ids=2x19,--size 43x35)
 
 run-sanitized: export TSAN_OPTIONS += halt_on_error=1
 run-sanitized: export UBSAN_OPTIONS += print_stacktrace=1
-run-sanitized: run-tests
+run-sanitized: $(if $(SUITE_ONLY),$(BUILD)/lockstep,run-tests)
 	@$(foreach model,$(BUILTINS), \
 	    $(BUILD)/lockstep check $(model) $(call small_input,$(model)) $(SEAMS) &&) \
 	    $(BUILD)/lockstep conform --jobs $(JOBS) --shard $(SANITIZED_SHARD)
