@@ -3,6 +3,7 @@
 
 #include "model/names.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@ static lks_status note(struct search *s, const char *what, const char *first)
 {
     int index = names_get(&s->seen, what);
     if (index >= 0) {
+        assert(s->gaps);
         s->gaps[index].count++;
         return LKS_OK;
     }

@@ -8,6 +8,8 @@
 #include "ref/ops/chain.h"
 #include "ref/ops/contraction.h"
 
+#include <assert.h>
+
 /* Output `out` + u * stride takes tap `tap` + t * tap_step from input `in` + u - t * in_step. */
 struct band {
     int64_t out, count; /* u < count */
@@ -61,6 +63,7 @@ static lks_status cut_axis(const struct call *c, const struct window *w, int d, 
 {
     int64_t common = greatest_common_divisor(w->stride[d], w->dilation[d]);
     *axis = (struct axis){w->stride[d] / common, w->dilation[d] / common};
+    assert(axis->in_step > 0);
     for (int64_t phase = 0; phase < min64(w->stride[d], w->out[d]); phase++)
         TRY(cut_phase(c, w, d, phase, axis));
     return LKS_OK;
@@ -186,6 +189,7 @@ static lks_status conv_transpose(struct call *c)
         box.outputs = 1;
         box.taps = conv.inputs > 0;
         for (int d = 0; d < conv.window.rank; d++) {
+            assert(box.axes[d].bands);
             box.bands[d] = box.axes[d].bands[choice[d]];
             box.outputs *= box.bands[d].count;
             box.taps *= box.bands[d].taps;

@@ -35,7 +35,7 @@ static lks_status new_stack(const struct call *c, const struct equation *e, cons
     int64_t count = 1;
     *stack = (struct term){{c->out[0].dtype, 3, {1, 1, 1}}, sets[0] | sets[1] | sets[2]};
     for (int d = 2; d >= 0; d--)
-        for (int label = e->label_count - 1; label >= 0; label--)
+        for (int label = e->label_count; label-- > 0;)
             if (sets[d] >> label & 1) {
                 stack->strides[label] = count;
                 TRY(scale_dim(c, &count, e->sizes[label]));
