@@ -17,7 +17,7 @@ LOCKSTEP_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -I$(BUILD)/gen $(PACKAG
                   -pthread -fPIC -fvisibility=hidden $(WARNINGS)
 # These come after the user's flags, because every output bit depends on them.
 EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno
-LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lprotobuf-nanopb -lm -pthread
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lprotobuf-nanopb -ldl -lm -pthread
 
 # Only ref/ and optimized/ assume FMA, so an older processor gets as far as a clear message.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)

@@ -7,10 +7,10 @@ LINT_BIN := $(BUILD)/venv/lint/bin
 
 .PHONY: setup lint lint-format lint-python tidy format
 setup:
-	@$(SETUP) build test clang fuzz lint python
+	@$(SETUP) build test clang fuzz lint python examples
 
 lint:
-	@$(SETUP) build test lint python
+	@$(SETUP) build test lint python examples
 	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-python tidy
 
 lint-format:

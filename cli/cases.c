@@ -31,19 +31,22 @@ static lks_status add_words(struct words *words, struct arena *arena, char *text
 }
 
 #define ADD_WORDS(...) add_words(words, arena, arena_format(arena, err, __VA_ARGS__), " ", err)
+#define ADD_WORD(...) add_words(words, arena, arena_format(arena, err, __VA_ARGS__), "", err)
 
 /* Everything that decides what a case is and how it is judged. A failure adds its configuration. */
 static lks_status replay_words(const char *command, const struct options *options,
                                struct words *words, struct arena *arena, lks_error *err)
 {
-    TRY(add_words(words, arena, arena_format(arena, err, "%s", options->program), "", err));
+    TRY(ADD_WORD("%s", options->program));
     TRY(ADD_WORDS("%s", command));
     if (options->full)
         TRY(ADD_WORDS("--full"));
     if (options->seed)
         TRY(ADD_WORDS("--seed %" PRIu64, options->seed));
     if (options->subject != &optimized_subject)
-        TRY(ADD_WORDS("--engine %s", options->subject->name));
+        TRY(ADD_WORD("--engine=%s", options->subject->name));
+    for (int i = 0; options->subject->foreign && options->subject->foreign->options[i]; i++)
+        TRY(ADD_WORD("%s", options->subject->foreign->options[i]));
     if (options->max_memory)
         TRY(ADD_WORDS("--max-memory %zu", options->max_memory));
     if (options->timeout_s)

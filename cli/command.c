@@ -140,17 +140,25 @@ static int report_status(const struct report *report)
 {
     if (report->totals.failed)
         return STATUS_FAILED;
-    for (int i = 0; report->by_trial && i < report->entry_count; i++)
-        if (report->entries[i].refusal == LKS_INVALID)
+    bool lacking = !report->totals.passed;
+    for (int i = 0; report->by_trial && i < report->entry_count; i++) {
+        const struct entry *entry = &report->entries[i];
+        if (entry->refusal == LKS_INVALID)
             return STATUS_INVALID;
-    bool lacking = !report->totals.passed || (report->by_trial && report->totals.skipped);
+        lacking |= entry->outcome == OUTCOME_SKIPPED && !entry->is_known;
+    }
     return lacking ? STATUS_UNSUPPORTED : STATUS_PASSED;
 }
 
 int command_report(const struct options *options, struct report *report)
 {
     FILE *out = command_out(options);
+    lks_error err;
     report_sort(report);
+    report->judged = options->subject->foreign;
+    if (command_write(options->record_known, known_write, report, &err) != LKS_OK ||
+        (options->known.path && known_apply(&options->known, report, &err) != LKS_OK))
+        return command_error(&err);
     int status = report_status(report);
     const struct {
         const char *path;
@@ -159,7 +167,6 @@ int command_report(const struct options *options, struct report *report)
         {options->json, write_json}, {options->junit, write_junit}, {options->html, write_html}};
     /* The files come first, so that a reader who closes the pipe does not lose them. */
     for (int i = 0; i < COUNT_OF(files); i++) {
-        lks_error err;
         if (command_write(files[i].path, files[i].write, report, &err) == LKS_OK)
             continue;
         int trouble = command_error(&err);

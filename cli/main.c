@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &conform_command, &golden_record_command, &golden_verify_command, &check_command,
-    &run_command,     &inspect_command,       &bench_command,         &convert_command,
+    &conform_command, &golden_record_command, &golden_verify_command, &check_command, &run_command,
+    &inspect_command, &bench_command,         &convert_command,       &serve_command,
 };
 
 static void print_overview(FILE *out)
@@ -76,10 +76,15 @@ static int run(const struct command *command, struct options *options, int count
         error_append(&err, "\nSee 'lockstep %s --help'.", command->name);
         return command_error(&err);
     }
-    if (!options->help)
-        return command->run(options);
-    print_help(command);
-    return STATUS_PASSED;
+    if (options->help) {
+        print_help(command);
+        return STATUS_PASSED;
+    }
+    options->engine.timeout_ms = options->timeout_s * 1e3;
+    options->engine.stop = command_stop();
+    if (engine_named(&options->engine, &options->arena, &options->subject, &err) != LKS_OK)
+        return command_error(&err);
+    return command->run(options);
 }
 
 static bool asks_for_help(const char *word)

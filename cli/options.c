@@ -151,11 +151,16 @@ static lks_status read_math(struct options *options, void *field, const char *te
                 "the only arithmetic in this version is precise");
 }
 
-static lks_status read_engine(struct options *options, void *field, const char *text,
-                              lks_error *err)
+static lks_status read_text(struct options *options, void *field, const char *text, lks_error *err)
 {
     (void)options;
-    return subject_named(text, field, err);
+    *(const char **)field = text;
+    return text[0] ? LKS_OK : expected("a name", err);
+}
+
+static lks_status read_known(struct options *options, void *field, const char *text, lks_error *err)
+{
+    return known_load(text, &options->arena, field, err);
 }
 
 static lks_status read_config(struct options *options, void *field, const char *text,
@@ -193,7 +198,15 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_SEED] = {"seed", "N", "seed for all that is generated (default 0)", read_seed,
                      FIELD(seed)},
     [OPTION_OUTPUT] = {"output", "DIR", "the folder to write to", read_path, FIELD(output)},
-    [OPTION_ENGINE] = {"engine", "NAME", "optimized (default) or ref", read_engine, FIELD(subject)},
+    [OPTION_ENGINE] = {"engine", "NAME",
+                       "optimized, ref, onnxruntime, ./kernel.so, exec:COMMAND...", read_text,
+                       FIELD(engine.name)},
+    [OPTION_ARITHMETIC] = {"arithmetic", "WORDS", "declare winograd, float16, bfloat16 or tf32",
+                           read_text, FIELD(engine.arithmetic)},
+    [OPTION_EXACT] = {"exact", NULL, "demand the reference's bits of any engine", read_flag,
+                      FIELD(engine.exact)},
+    [OPTION_STABLE] = {"stable", NULL, "fail bits that vary or drift, even if accurate", read_flag,
+                       FIELD(engine.stable)},
     [OPTION_THREADS] = {"threads", "N,...", "thread counts; 1-8 is a range", read_threads},
     [OPTION_ISA] = {"isa", "NAME", "instruction set; --version lists this processor's", read_isa,
                     FIELD(isa)},
@@ -226,6 +239,10 @@ static const struct option_row rows[OPTION_COUNT] = {
                         read_count, FIELD(timeout_s)},
     [OPTION_NO_SKIPS] = {"no-skips", NULL, "count any skip as a failure", read_flag,
                          FIELD(no_skips)},
+    [OPTION_KNOWN] = {"known", "FILE", "expect just the failures and skips in this file",
+                      read_known, FIELD(known)},
+    [OPTION_RECORD_KNOWN] = {"record-known", "FILE", "write such a file", read_path,
+                             FIELD(record_known)},
     [OPTION_FAIL_FAST] = {"fail-fast", NULL, "stop at the first failure", read_flag,
                           FIELD(fail_fast)},
     [OPTION_FORCE] = {"force", NULL, "replace what is already there", read_flag, FIELD(force)},
@@ -269,7 +286,6 @@ static lks_status read_option(struct options *options, uint64_t accepted, int co
 lks_status options_parse(struct options *options, uint64_t accepted, int count, char **words,
                          lks_error *err)
 {
-    options->subject = &optimized_subject;
     options->shard_count = 1;
     bool ended = false;
     for (int at = 0; at < count && !options->help; at++) {
@@ -285,6 +301,8 @@ lks_status options_parse(struct options *options, uint64_t accepted, int count, 
     }
     if (options->quick && options->full)
         return FAIL(err, LKS_INVALID, "--quick and --full exclude each other");
+    if (options->known.path && (options->fail_fast || options->no_skips))
+        return FAIL(err, LKS_INVALID, "--known goes with neither --fail-fast nor --no-skips");
     return LKS_OK;
 }
 

@@ -2,8 +2,9 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "conformance/engines/named.h"
 #include "conformance/inputs.h"
-#include "conformance/subject.h"
+#include "conformance/runner/known.h"
 
 #include <stdio.h>
 
@@ -15,6 +16,9 @@ enum option_id {
     OPTION_SEED,
     OPTION_OUTPUT,
     OPTION_ENGINE,
+    OPTION_ARITHMETIC,
+    OPTION_EXACT,
+    OPTION_STABLE,
     OPTION_THREADS,
     OPTION_ISA,
     OPTION_MATH,
@@ -33,6 +37,8 @@ enum option_id {
     OPTION_SHARD,
     OPTION_TIMEOUT,
     OPTION_NO_SKIPS,
+    OPTION_KNOWN,
+    OPTION_RECORD_KNOWN,
     OPTION_FAIL_FAST,
     OPTION_FORCE,
     OPTION_JSON,
@@ -45,7 +51,9 @@ enum option_id {
 #define WITH(name) (UINT64_C(1) << OPTION_##name)
 #define WITH_INPUTS (WITH(INPUT) | WITH(SHAPE) | WITH(SIZE) | WITH(SEED))
 #define WITH_ENGINE (WITH(ENGINE) | WITH(THREADS) | WITH(ISA) | WITH(MATH) | WITH(MAX_MEMORY))
-#define WITH_REPORTS (WITH(JSON) | WITH(JUNIT) | WITH(HTML))
+#define WITH_JUDGE                                                                                 \
+    (WITH(ARITHMETIC) | WITH(EXACT) | WITH(STABLE) | WITH(KNOWN) | WITH(RECORD_KNOWN))
+#define WITH_REPORTS (WITH(JSON) | WITH(JUNIT) | WITH(HTML) | WITH_JUDGE)
 
 struct words {
     const char **items;
@@ -63,7 +71,10 @@ struct options {
     struct config *configs;
     int size_count, thread_count, config_count;
     uint64_t seed;
+    struct engine_wish engine;
     const struct subject *subject;
+    struct known known;
+    const char *record_known;
     const char *isa, *output, *json, *junit, *html;
     size_t max_memory, ref_memory;
     int runs, frames, jobs, timeout_s;

@@ -200,9 +200,11 @@ static void add_property(const struct wishes *wishes, struct agenda_item *item,
         config.threads = wishes->threads[item->config_count % wishes->thread_count];
     if (config.schedule)
         config.schedule += wishes->inputs.seed % 1000000 * 1000;
-    if (!wishes->subject->tunable)
-        config = (struct config){config.threads, .scenario = config.scenario};
-    if (wishes->subject->tunable || config.scenario != SCENARIO_PLAIN)
+    config = subject_config(wishes->subject, config);
+    bool is_new = !config_is_plain(&config) || (wishes->subject->foreign && config.threads > 8);
+    for (int i = 0; is_new && i < item->config_count; i++)
+        is_new = strcmp(config_text(&config).text, config_text(&item->configs[i]).text) != 0;
+    if (wishes->subject->tunable || is_new)
         add_config(wishes, item, config);
 }
 

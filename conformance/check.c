@@ -57,6 +57,7 @@ static void work(void *user, int index, void *note, struct verdict *verdict)
                         .window_above = window_threshold(check),
                         .idle_ms = IDLE_WATCH_MS,
                         .on_config = on_config,
+                        .remark = worker_remark(note),
                         .user = c};
     examine(&exam, verdict);
     tensors_free(c->job.inputs, c->job.model->graph.input_count);
@@ -104,6 +105,9 @@ static lks_status replay_words(struct checking *c, const struct agenda_item *ite
         ADD_OPTION(&line, "--seed=%" PRIu64, request->seed);
     if (check->wishes.subject != &optimized_subject)
         ADD_OPTION(&line, "--engine=%s", check->wishes.subject->name);
+    const struct foreign *foreign = check->wishes.subject->foreign;
+    for (int i = 0; foreign && foreign->options[i]; i++)
+        add_word(&line, foreign->options[i]);
     if (check->max_memory)
         ADD_OPTION(&line, "--max-memory=%zu", check->max_memory);
     if (check->ref_memory)

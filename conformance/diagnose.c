@@ -160,10 +160,10 @@ static void find_tile(const struct inquiry *q, const struct node *node, struct f
     TEXT_ADD(failure->where, "]");
 }
 
-static void describe_value(const lks_model *model, int value, const struct difference *difference,
+static void describe_value(const char *name, const struct difference *difference,
                            struct failure *failure)
 {
-    TEXT_ADD(failure->value, "%s", model->values[value].name);
+    TEXT_ADD(failure->value, "%s", name);
     failure->difference = *difference;
     difference_locate(difference, failure->where, sizeof failure->where);
 }
@@ -173,7 +173,7 @@ static void find_node(const struct inquiry *q, struct failure *failure)
     const lks_model *model = q->scenes->exam->model;
     struct culprit culprit;
     culprit_find(q->scenes, &q->config, &q->finding, &culprit);
-    describe_value(model, culprit.value, &culprit.difference, failure);
+    describe_value(model->values[culprit.value].name, &culprit.difference, failure);
     failure->fault = culprit.fault;
     if (culprit.hidden != NO_VALUE)
         TEXT_ADD(failure->hidden, "%s", model->values[culprit.hidden].name);
@@ -186,11 +186,28 @@ static void find_node(const struct inquiry *q, struct failure *failure)
         find_tile(q, node, failure);
 }
 
+static void describe_incident(const struct incident *incident, struct failure *failure)
+{
+    if (incident->node) {
+        TEXT_ADD(failure->node, "%s", node_label(incident->node));
+        TEXT_ADD(failure->op, "%s", incident->node->op);
+    }
+    if (incident->value)
+        describe_value(incident->value, &incident->difference, failure);
+    if (incident->hidden)
+        TEXT_ADD(failure->hidden, "%s", incident->hidden);
+}
+
 void diagnose(struct scenes *scenes, const struct config *config, const struct finding *finding,
               struct verdict *verdict)
 {
     struct inquiry q = {scenes, *config, *finding};
     const lks_model *model = scenes->exam->model;
+    /* It takes two configurations to show bits that vary, so no single one replays it. */
+    if (finding->fault == FAULT_VARIES) {
+        verdict_fail(verdict, FAULT_VARIES, NULL, "%s", finding->err.message);
+        return;
+    }
     /* Changed weights spoil every later run, and at a size that needs windows each takes long. */
     bool can_repeat = finding->fault != FAULT_WEIGHT && !scenes->main.windows;
     bool repeats = can_repeat && recurs(&q);
@@ -203,13 +220,13 @@ void diagnose(struct scenes *scenes, const struct config *config, const struct f
     else if (can_repeat)
         TEXT_ADD(verdict->message, "; it did not recur in %d more tries, so suspect a race",
                  RETRIES);
+    describe_incident(&q.finding.incident, failure);
     if (q.finding.output < 0)
         return;
     if (repeats)
         find_node(&q, failure);
     else
-        describe_value(model, model->graph.outputs[q.finding.output].value, &q.finding.difference,
-                       failure);
+        describe_value(model->graph.outputs[q.finding.output].name, &q.finding.difference, failure);
     if (scenes->main.windows)
         TEXT_ADD(verdict->message, "; outside the reference's windows the first run's values are "
                                    "expected; to find the node, check a smaller size");

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool same_form(const lks_tensor *a, const lks_tensor *b)
+bool tensors_same_form(const lks_tensor *a, const lks_tensor *b)
 {
     /* An empty sequence or optional need not know the type of what it lacks. */
     bool untyped = a->kind == LKS_NONE || (a->kind == LKS_SEQUENCE && a->dims[0] == 0);
@@ -46,7 +46,7 @@ static int64_t first_bad_item(const lks_tensor *a, const lks_tensor *b)
 
 bool tensors_agree(const lks_tensor *expected, const lks_tensor *actual)
 {
-    if (!same_form(expected, actual))
+    if (!tensors_same_form(expected, actual))
         return false;
     if (expected->kind == LKS_SEQUENCE)
         return first_bad_item(expected, actual) == expected->dims[0];
@@ -64,7 +64,7 @@ bool holds_poison(const lks_tensor *t, int64_t i, int poison)
 
 int64_t first_poisoned(const lks_tensor *expected, const lks_tensor *actual, int poison)
 {
-    if (expected->kind != LKS_TENSOR || !same_form(expected, actual))
+    if (expected->kind != LKS_TENSOR || !tensors_same_form(expected, actual))
         return -1;
     int64_t count = tensor_count(expected);
     for (int64_t i = 0; (i = next_bad(expected, actual, i)) < count; i++)
@@ -146,7 +146,7 @@ void difference_find(const lks_tensor *expected, const lks_tensor *actual,
                      struct difference *difference)
 {
     *difference = (struct difference){0};
-    if (!same_form(expected, actual) || tensors_agree(expected, actual))
+    if (!tensors_same_form(expected, actual) || tensors_agree(expected, actual))
         return;
     if (expected->kind == LKS_SEQUENCE) {
         int64_t i = first_bad_item(expected, actual);

@@ -4,6 +4,8 @@
 
 #include "conformance/verdict.h"
 
+/* Whether they have one kind, type and shape. */
+bool tensors_same_form(const lks_tensor *a, const lks_tensor *b);
 /* Covers kind, type and shape too. */
 bool tensors_agree(const lks_tensor *expected, const lks_tensor *actual);
 

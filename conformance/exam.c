@@ -28,6 +28,8 @@ static void count_nodes(const struct scenes *scenes, const enum node_fate *fates
     const struct graph *graph = &scenes->exam->model->graph;
     for (int n = 0; n < graph->node_count; n++) {
         enum node_fate fate = fates[graph->nodes[n].id];
+        if (!scenes->ref->program.bindings[graph->nodes[n].id].needed)
+            continue;
         verdict->nodes_compared += fate == NODE_KERNEL;
         verdict->nodes_folded += fate == NODE_FOLDED;
         verdict->nodes_fallback += fate == NODE_FALLBACK;
@@ -78,7 +80,9 @@ static lks_status conduct(struct scenes *scenes, const struct exam *exam, struct
     if (!scene->awaits_windows)
         verdict->digest = tensors_digest(scene->expected, scenes->output_count);
     for (int i = 0; exam->expected && !scene->awaits_windows && i < scenes->output_count; i++)
-        exam->expected[i] = tensor_share(&scene->expected[i]);
+        exam->expected[i] =
+            tensor_share(scene->reference ? &scene->reference[i] : &scene->expected[i]);
+    verdict->judgement = scenes->judgement;
     return status;
 }
 

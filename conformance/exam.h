@@ -29,6 +29,7 @@ struct exam {
     /* Called before each use of a configuration, so that a crash can be laid at its door. */
     void (*on_config)(void *user, const struct config *config);
     void *user;
+    char *remark; /* see struct setup */
     /* Gets the reference's outputs for `inputs`, or zeroed tensors. The caller frees them. */
     lks_tensor *expected;
 };

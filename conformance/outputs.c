@@ -1,5 +1,6 @@
 #include "conformance/outputs.h"
 
+#include "conformance/difference.h"
 #include "model/file.h"
 #include "model/formats/save.h"
 #include "model/names.h"
@@ -32,6 +33,16 @@ lks_status outputs_deliver(lks_tensor *results, lks_tensor *outputs, int count, 
         }
     }
     return LKS_OK;
+}
+
+void outputs_replace(lks_tensor *results, lks_tensor *outputs, int count)
+{
+    lks_error ignored;
+    for (int i = 0; i < count; i++)
+        if (outputs[i].kind != LKS_TENSOR || outputs[i].dtype != results[i].dtype ||
+            !tensors_same_form(&outputs[i], &results[i]))
+            lks_tensor_free(&outputs[i]);
+    outputs_deliver(results, outputs, count, &ignored);
 }
 
 /* Keeps to characters that mean nothing to a shell or a file system, and hides no file. */

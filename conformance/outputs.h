@@ -7,6 +7,9 @@
 /* Copies each result to the output that has data, or else moves it there. Frees the results. */
 lks_status outputs_deliver(lks_tensor *results, lks_tensor *outputs, int count, lks_error *err);
 
+/* The same, but a result of another form than its buffer takes that buffer's place. */
+void outputs_replace(lks_tensor *results, lks_tensor *outputs, int count);
+
 /*
  * A file name for each output, without an extension. It is the output's own name if that is safe.
  * No two are the same, even where letter case is ignored.

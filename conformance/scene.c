@@ -33,6 +33,8 @@ static void scene_free(const struct scenes *s, struct scene *scene)
 {
     tensors_free(scene->inputs, s->input_count);
     tensors_free(scene->expected, s->output_count);
+    tensors_free(scene->reference, s->output_count);
+    arena_free(&scene->spread.arena);
     stage_free(&scene->stage);
 }
 
@@ -41,7 +43,7 @@ static lks_status scene_expect(const struct scenes *s, struct scene *scene, lks_
 {
     size_t peak = 0;
     lks_error why_whole = {LKS_OK};
-    if (s->exam->window_above)
+    if (s->exam->window_above && !s->exam->subject->foreign)
         TRY(ref_forecast(s->ref, scene->inputs, NULL, &peak, err));
     if (peak > s->exam->window_above) {
         scene->awaits_windows =
@@ -294,25 +296,43 @@ static bool is_independent(const struct scenes *s, const struct scene *batch,
     return true;
 }
 
+static int64_t whole_batch_size(const struct scenes *s)
+{
+    return batch_size(s) == 1 ? BATCH_SAMPLES : batch_size(s);
+}
+
+/* Which sample of the batch the single one at `k` is. */
+static int64_t sample_number(const struct scenes *s, int k)
+{
+    return k * (whole_batch_size(s) - 1) / max64(s->batch.count - 2, 1);
+}
+
+bool scenes_batch_agrees(const struct scenes *s)
+{
+    for (int k = 0; k + 1 < s->batch.count; k++)
+        if (!is_independent(s, s->batch.items, &s->batch.items[1 + k], sample_number(s, k),
+                            whole_batch_size(s)))
+            return false;
+    return true;
+}
+
 static lks_status make_batch(struct scenes *s, lks_error *err)
 {
-    int64_t size = batch_size(s) == 1 ? BATCH_SAMPLES : batch_size(s);
-    int singles = (int)min64(size, BATCH_SAMPLES);
+    int singles = (int)min64(whole_batch_size(s), BATCH_SAMPLES);
     TRY(list_create(s, &s->batch, 1 + singles, err));
     const struct scene *batch = &s->batch.items[0];
     TRY(make_whole_batch(s, &s->batch.items[0], err));
     for (int k = 0; k < singles; k++) {
         struct scene *single = &s->batch.items[1 + k];
-        int64_t n = k * (size - 1) / max64(singles - 1, 1);
+        int64_t n = sample_number(s, k);
         TRY(scene_create(s, single, err));
         for (int i = 0; i < s->input_count; i++)
             single->inputs[i] = is_batched(s, i) ? sample_of(&batch->inputs[i], n)
                                                  : tensor_borrow(&batch->inputs[i]);
         TRY(scene_expect(s, single, err));
-        if (!is_independent(s, batch, single, n, size))
-            return FAIL(err, LKS_UNSUPPORTED, "the samples depend on each other");
     }
-    return LKS_OK;
+    return scenes_batch_agrees(s) ? LKS_OK
+                                  : FAIL(err, LKS_UNSUPPORTED, "the samples depend on each other");
 }
 
 lks_status scenes_make_batch(struct scenes *s, lks_error *err)

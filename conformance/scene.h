@@ -3,7 +3,9 @@
 #define CONFORMANCE_SCENE_H
 
 #include "conformance/exam.h"
+#include "conformance/judge/spread.h"
 #include "conformance/stage.h"
+#include "model/names.h"
 #include "ref/interpreter.h"
 
 struct scene {
@@ -14,6 +16,11 @@ struct scene {
     int64_t elements, compared; /* of `expected`, and those that came from the reference */
     double reference_ms;
     struct stage stage;
+    /* Once the judge has put a foreign subject's outputs in `expected`, the reference's are here.
+     */
+    lks_tensor *reference;
+    struct config settled_by;
+    struct spread spread;
 };
 
 struct scene_list {
@@ -31,6 +38,8 @@ struct scenes {
     struct scene_list others; /* for the reshape and frames scenarios */
     struct scene_list batch;  /* a batch, then its samples; empty if they are not independent */
     uint64_t weights_digest;
+    struct judgement judgement;
+    struct names right; /* digests of the runs of single nodes that the judge has accepted */
 };
 
 /* Runs the reference on the exam's inputs. Close the scenes even after a failure. */
@@ -40,6 +49,8 @@ void scenes_close(struct scenes *scenes);
 /* Each makes its list on first use. */
 lks_status scenes_make_others(struct scenes *scenes, lks_error *err);
 lks_status scenes_make_batch(struct scenes *scenes, lks_error *err);
+/* Whether each sample of the batch is expected to give the same bits alone. */
+bool scenes_batch_agrees(const struct scenes *scenes);
 
 /*
  * Settles a scene that awaits windows. Within windows on the corners, borders and `seams` it then

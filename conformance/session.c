@@ -1,6 +1,7 @@
 #include "conformance/session.h"
 
 #include "conformance/difference.h"
+#include "conformance/judge/hearing.h"
 #include "conformance/text.h"
 #include "model/fpmode.h"
 #include "model/system.h"
@@ -27,11 +28,13 @@ bool session_fault(struct session *s, enum fault fault, const char *format, ...)
 }
 
 /* The reference has accepted the model and inputs, so the subject may not call them invalid. */
-static bool subject_succeeded(struct session *s, lks_status status, const lks_error *err)
+bool session_accepts(struct session *s, lks_status status, const lks_error *err)
 {
     if (status == LKS_OK)
         return true;
     bool stopped = watch_fired(&(struct watch){.options.stop = s->scenes->exam->stop});
+    if (status == LKS_INVALID && s->finding->incident.fault)
+        return session_fault(s, s->finding->incident.fault, "%s", err->message);
     if (status == LKS_INVALID || (status == LKS_CANCELLED && !stopped))
         return session_fault(s, FAULT_ERROR, "the engine failed: %s", err->message);
     s->finding->fault = FAULT_NONE;
@@ -51,12 +54,15 @@ bool session_open(struct session *s)
 {
     const struct subject *subject = s->scenes->exam->subject;
     lks_error err;
+    s->setup.incident = &s->finding->incident;
+    s->setup.on_node = hearing_see_node;
+    s->setup.witness = s;
     fenv_t saved = fpmode_enter();
     uint64_t before = mode_enter(s->mode);
     lks_status status = subject->open(subject, &s->setup, &s->instance, &err);
     uint64_t after = mode_controls();
     fpmode_leave(&saved);
-    return subject_succeeded(s, status, &err) && left_mode_alone(s, before, after);
+    return session_accepts(s, status, &err) && left_mode_alone(s, before, after);
 }
 
 void session_close(struct session *s)
@@ -114,8 +120,10 @@ static bool run(struct session *s, struct scene *scene, struct stage *stage, int
     s->ms = system_now_ms() - start;
     if (drop)
         stage_drop_inputs(stage);
-    return subject_succeeded(s, status, &err) && left_mode_alone(s, before, after) &&
-           left_memory_alone(s, scene, stage) && (!scene->awaits_windows || adopt(s, scene, stage));
+    return session_accepts(s, status, &err) && left_mode_alone(s, before, after) &&
+           left_memory_alone(s, scene, stage) &&
+           (!scene->awaits_windows || adopt(s, scene, stage)) &&
+           (!scenes->exam->subject->foreign || hearing_settle(s, scene, stage));
 }
 
 static int first_bad_output(const struct scene *scene, const struct stage *stage)

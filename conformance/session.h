@@ -11,6 +11,7 @@ struct finding {
     lks_error err; /* the fault in words, or the refusal */
     int output;    /* the first that is bad, or -1 */
     struct difference difference;
+    struct incident incident; /* from a foreign subject, or from the judge */
 };
 
 /* Set the first group of fields. Each call gives false, and fills `finding`, if it should end. */
@@ -36,6 +37,8 @@ bool session_run_frame(struct session *session, struct scene *scene, struct stag
 /* Checks that the outputs of a run that passed are still right. */
 bool session_recheck(struct session *session, const struct scene *scene, const struct stage *stage);
 
+/* Takes the status of a call to the subject: LKS_INVALID is a fault, and most others refusals. */
+bool session_accepts(struct session *session, lks_status status, const lks_error *err);
 /* Records a fault, and gives false. */
 bool session_fault(struct session *session, enum fault fault, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -97,7 +97,7 @@ int stage_changed_input(const struct stage *stage, const lks_tensor *inputs)
         if (inputs[i].kind != LKS_TENSOR) {
             if (!tensors_agree(&inputs[i], &stage->inputs[i]))
                 return i;
-        } else if (staged->data && tensor_count(staged) &&
+        } else if (staged->data && lks_tensor_bytes(staged) &&
                    memcmp(staged->data, inputs[i].data, lks_tensor_bytes(staged)) != 0) {
             return i;
         }

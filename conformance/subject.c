@@ -3,8 +3,6 @@
 #include "conformance/outputs.h"
 #include "ref/interpreter.h"
 
-#include <strings.h>
-
 static lks_status optimized_open(const struct subject *subject, const struct setup *setup,
                                  void **instance, lks_error *err)
 {
@@ -118,13 +116,20 @@ const struct subject ref_subject = {.name = "ref",
                                     .close = reference_close,
                                     .node_report = reference_node_report};
 
-lks_status subject_named(const char *name, const struct subject **subject, lks_error *err)
+struct config subject_config(const struct subject *subject, struct config config)
 {
-    if (strcasecmp(name, optimized_subject.name) == 0)
-        *subject = &optimized_subject;
-    else if (strcasecmp(name, ref_subject.name) == 0)
-        *subject = &ref_subject;
-    else
-        return FAIL(err, LKS_INVALID, "there is no engine '%s'; use optimized or ref", name);
-    return LKS_OK;
+    if (subject->tunable)
+        return config;
+    struct config kept = {config.threads, .scenario = config.scenario};
+    bool is_plugin = subject->foreign && subject->foreign->by_node;
+    if (is_plugin) {
+        kept.schedule = config.schedule;
+        kept.audit = config.audit;
+    }
+    /* The caller's floating-point mode reaches neither kind, nor do its threads a process. */
+    if (subject->foreign &&
+        (config.scenario == SCENARIO_FLUSH || config.scenario == SCENARIO_ROUNDING ||
+         (config.scenario == SCENARIO_SHARED && !is_plugin)))
+        kept.scenario = SCENARIO_PLAIN;
+    return kept;
 }

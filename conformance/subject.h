@@ -2,8 +2,20 @@
 #ifndef CONFORMANCE_SUBJECT_H
 #define CONFORMANCE_SUBJECT_H
 
-#include "conformance/config.h"
+#include "conformance/judge/arithmetic.h"
+#include "conformance/verdict.h"
 #include "optimized/probe.h"
+
+/* What is known of a fault besides its words. Any field may be zero. */
+struct incident {
+    enum fault fault;
+    const struct node *node;
+    const char *value; /* the tensor that `difference` is about */
+    struct difference difference;
+    const char *hidden; /* see struct failure */
+};
+
+#define REMARK_SIZE 320
 
 /* What an instance is opened with. */
 struct setup {
@@ -14,6 +26,34 @@ struct setup {
     bool profile;      /* see engine_tuning, as for the next two */
     void (*on_task)(void *user, const struct task_record *record);
     void *user;
+
+    /* The rest is for foreign subjects, and may be NULL. */
+    struct incident *incident; /* filled in before a call fails with LKS_INVALID */
+    char *remark;              /* gets what the subject is doing, in case it never comes back */
+    /* Sees each node that a plug-in has run. A failure ends the run. It needs `incident`. */
+    lks_status (*on_node)(void *witness, const struct node *node, const lks_tensor *inputs,
+                          const lks_tensor *outputs, int poison, lks_error *err);
+    void *witness;
+};
+
+struct subject;
+
+/* What goes with an engine that is not ours, whose results the judge rules on. */
+struct foreign {
+    struct arithmetic arithmetic; /* complete once it has started */
+    bool stable;                  /* bits that vary are a fault */
+    bool by_node;                 /* a plug-in, in this process; otherwise a whole engine */
+    char description[160];        /* what it calls itself */
+    const char *options[4];       /* those that said all this, for replay commands; then NULL */
+    /* Loads it, unless that is done. Opening an instance does so too. */
+    lks_status (*start)(const struct subject *subject, lks_error *err);
+};
+
+/* An engine's own account, which leaves out the time that data takes to reach it. */
+struct usage {
+    double load_ms, run_ms; /* of the instance, and of its last run */
+    double cpu_ms;          /* of the process so far, as is the next */
+    size_t peak_memory;
 };
 
 #define NO_POISON (-1)
@@ -23,6 +63,8 @@ struct subject {
     const char *name;
     void *state;  /* the subject's own */
     bool tunable; /* it honours a config's instruction set, passes and other tuning */
+    struct foreign
+        *foreign; /* NULL for our own. Its runs may replace an output of the wrong form. */
 
     /* LKS_UNSUPPORTED is a refusal, and so a skip. */
     lks_status (*open)(const struct subject *subject, const struct setup *setup, void **instance,
@@ -39,12 +81,13 @@ struct subject {
                        lks_error *err);
     size_t (*peak_memory)(void *instance);
     int (*seams)(void *instance, double *fractions, int capacity);
+    struct usage (*usage)(void *instance); /* of a subject in another process */
 };
 
 /* Lockstep's own engine, and the reference behind the same interface. */
 extern const struct subject optimized_subject, ref_subject;
 
-/* The subject that `--engine NAME` means. */
-lks_status subject_named(const char *name, const struct subject **subject, lks_error *err);
+/* What is left of a configuration without the settings that mean nothing to the subject. */
+struct config subject_config(const struct subject *subject, struct config config);
 
 #endif

@@ -1,6 +1,7 @@
 #include "conformance/trial.h"
 
 #include "conformance/clock.h"
+#include "conformance/judge/hearing.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -8,6 +9,8 @@
 #define RIVALS 2 /* engines beside the first in the shared scenario */
 #define FRAMES 6
 #define IDLE_CONFIRM_MS 100
+/* Others' pools spin on purpose, OpenMP's for 200 ms. */
+#define FOREIGN_IDLE_CONFIRMS 10
 
 static bool run_scene(struct session *s, struct scene *scene)
 {
@@ -63,8 +66,16 @@ static void *run_rival(void *argument)
     struct rival *rival = argument;
     struct stage stage = {0};
     struct session *s = &rival->session;
-    rival->passed = session_open(s) && session_run_twice(s, &s->scenes->main, &stage);
+    /* The judge changes what a scene expects, so then the scenes cannot be shared. */
+    struct scenes own;
+    const struct exam *exam = s->scenes->exam;
+    if (exam->subject->foreign)
+        s->scenes = &own;
+    rival->passed = (s->scenes != &own || scenes_open(&own, exam, &rival->finding.err) == LKS_OK) &&
+                    session_open(s) && session_run_twice(s, &s->scenes->main, &stage);
     session_close(s);
+    if (s->scenes == &own)
+        scenes_close(&own);
     stage_free(&stage);
     return NULL;
 }
@@ -78,6 +89,7 @@ static bool run_shared(struct session *s)
         *rival =
             (struct rival){.session = {s->scenes, s->setup, &rival->finding}, .finding.output = -1};
         rival->session.setup.on_task = NULL;
+        rival->session.setup.remark = NULL;
         if ((code = pthread_create(&rival->thread, NULL, run_rival, rival)) != 0)
             break;
     }
@@ -107,7 +119,9 @@ static bool run_scenario(struct session *s, struct config *config)
             return false;
         if (scenes->batch.count == 0)
             config->scenario = SCENARIO_PLAIN;
-        return !scenes->batch.count || run_list(s, &scenes->batch, "on a batch of");
+        return !scenes->batch.count ||
+               (run_list(s, &scenes->batch, "on a batch of") &&
+                (!scenes->exam->subject->foreign || hearing_compare_batch(s)));
     case SCENARIO_SHARED:
         return run_shared(s);
     case SCENARIO_ROUNDING:
@@ -131,15 +145,27 @@ static void note_fates(const struct session *s, enum node_fate *fates)
     }
 }
 
+static double watch_idle(const struct session *s, double ms)
+{
+    const struct subject *subject = s->scenes->exam->subject;
+    if (!subject->usage)
+        return idle_cpu_ms(ms);
+    double before = subject->usage(s->instance).cpu_ms;
+    sleep_ms(ms);
+    return subject->usage(s->instance).cpu_ms - before;
+}
+
 /* A brief spin is forgiven. Only one that goes on through a second, longer watch is a fault. */
 static bool is_quiet(struct session *s, struct trial *trial)
 {
     double watch_ms = s->scenes->exam->idle_ms;
     if (watch_ms <= 0)
         return true;
-    trial->idle_cpu_ms = idle_cpu_ms(watch_ms);
-    return trial->idle_cpu_ms < watch_ms / 20 ||
-           idle_cpu_ms(IDLE_CONFIRM_MS) < IDLE_CONFIRM_MS / 20.0 ||
+    trial->idle_cpu_ms = watch_idle(s, watch_ms);
+    bool quiet = trial->idle_cpu_ms < watch_ms / 20;
+    for (int i = s->scenes->exam->subject->foreign ? FOREIGN_IDLE_CONFIRMS : 1; !quiet && i; i--)
+        quiet = watch_idle(s, IDLE_CONFIRM_MS) < IDLE_CONFIRM_MS / 20.0;
+    return quiet ||
            session_fault(s, FAULT_BUSY, "the engine keeps using the processor after a run returns");
 }
 
@@ -162,7 +188,13 @@ static bool run_open(struct session *s, const struct trial_watch *watch, struct 
     if (passed || s->finding->output >= 0) {
         trial->digest = tensors_digest(first->stage.outputs, s->scenes->output_count);
         trial->ms = s->ms;
+    }
+    if (passed || s->finding->output >= 0 || s->finding->incident.fault)
         note_fates(s, watch->fates);
+    if (passed && s->scenes->exam->subject->usage) {
+        struct usage usage = s->scenes->exam->subject->usage(s->instance);
+        trial->ms = usage.run_ms;
+        trial->load_ms = usage.load_ms;
     }
     return passed && run_scenario(s, &trial->config) && is_quiet(s, trial) &&
            is_within_budget(s, trial);
@@ -173,17 +205,17 @@ bool trial_run(struct scenes *scenes, const struct trial_watch *watch, struct tr
 {
     const struct exam *exam = scenes->exam;
     const struct config config = trial->config;
-    *trial = (struct trial){config, .ms = -1, .idle_cpu_ms = -1, .peak_memory = -1};
+    *trial = (struct trial){config, .ms = -1, .idle_cpu_ms = -1, .load_ms = -1, .peak_memory = -1};
     *finding = (struct finding){.output = -1};
     if (exam->on_config)
         exam->on_config(exam->user, &config);
-    struct session s = {
-        scenes,
-        {exam->model, config, exam->max_memory, .on_task = watch->on_task, .user = watch->user},
-        finding,
-        config.scenario == SCENARIO_FLUSH      ? MODE_FLUSH
-        : config.scenario == SCENARIO_ROUNDING ? MODE_UPWARD
-                                               : MODE_DEFAULT};
+    struct session s = {scenes,
+                        {exam->model, config, exam->max_memory, .on_task = watch->on_task,
+                         .user = watch->user, .remark = exam->remark},
+                        finding,
+                        config.scenario == SCENARIO_FLUSH      ? MODE_FLUSH
+                        : config.scenario == SCENARIO_ROUNDING ? MODE_UPWARD
+                                                               : MODE_DEFAULT};
     bool passed = session_open(&s) && run_open(&s, watch, trial);
     session_close(&s);
     passed = passed && session_recheck(&s, &scenes->main, &scenes->main.stage);

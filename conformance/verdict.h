@@ -25,7 +25,10 @@ enum fault {
     FAULT_BUSY,      /* it kept a processor busy between runs */
     FAULT_ERROR,     /* it failed where the reference did not, or its audit did */
     FAULT_CRASH,
-    FAULT_HANG
+    FAULT_HANG,
+    FAULT_OVERLAP,   /* two tasks wrote one element */
+    FAULT_VARIES,    /* accurate, but the bits vary, and --stable forbids that */
+    FAULT_UNEXPECTED /* a pass or a skip that the known-failures file does not expect */
 };
 
 /* One configuration's result. */
@@ -34,7 +37,7 @@ struct trial {
     enum fault fault;
     struct digest digest; /* of the outputs; "" if it gave none */
     /* Measurements, which differ from run to run. Negative if not taken. */
-    double ms, idle_cpu_ms;
+    double ms, idle_cpu_ms, load_ms;
     int64_t peak_memory;
 };
 
@@ -69,6 +72,25 @@ struct tally {
     int compared, uncompared;
 };
 
+/* How far the elements that the judge accepted lie from the truth, in yardsticks. */
+struct accuracy {
+    double worst, squares;
+    int64_t measured;
+    /* Elements that differ where a rounding can flip them, or where ONNX leaves them open. */
+    int64_t undecidable, open;
+};
+
+void accuracy_add(struct accuracy *sum, const struct accuracy *part);
+double accuracy_rms(const struct accuracy *accuracy);
+
+/* What the judge made of an engine that is not ours. */
+struct judgement {
+    struct accuracy nodes;   /* each on its own inputs */
+    struct accuracy overall; /* a whole engine's outputs */
+    char variation[96];      /* how accurate bits varied, such as "from run to run"; or "" */
+    enum { BITS_UNRECORDED, BITS_SAME, BITS_DRIFTED } golden;
+};
+
 struct verdict {
     enum outcome outcome;
     lks_status refusal; /* why it was skipped; LKS_OK if it ran but compared nothing */
@@ -80,6 +102,7 @@ struct verdict {
     int nodes_compared, nodes_folded, nodes_fallback;
     struct digest digest; /* of the expected outputs */
     double reference_ms;
+    struct judgement judgement;
     struct failure failure;
     int tally_count, trial_count;
     struct tally tallies[MAX_TALLIES];

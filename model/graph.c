@@ -41,7 +41,7 @@ lks_status model_with_outputs(const lks_model *model, const int *values, int cou
         return error_status(err);
     *m = *model;
     m->arena = (struct arena){0};
-    m->cleanup_count = 0;
+    m->cleanup_count = m->source_count = 0;
     m->graph.output_count = count;
     if (ARENA_NEW(&m->arena, m->graph.outputs, count, err) != LKS_OK) {
         lks_model_free(m);

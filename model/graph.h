@@ -92,6 +92,14 @@ struct cleanup {
     void *resource;
 };
 
+/* A file that a model was read from. It lives as long as the model. */
+struct source {
+    const char *location; /* SOURCE_MODEL, or as the model names its external data */
+    const void *bytes;
+    size_t size;
+};
+#define SOURCE_MODEL "model.onnx"
+
 struct lks_model {
     struct arena arena;
     const char *name; /* for messages: the path, or a built-in model's name */
@@ -99,6 +107,8 @@ struct lks_model {
     int opset_count, cleanup_count;
     struct opset *opsets;
     struct cleanup *cleanups;
+    struct source *sources; /* an ONNX file, then its external data; otherwise none */
+    int source_count;
     /* Linked. Both cover the subgraphs too. */
     int value_count, node_count;
     struct value *values;

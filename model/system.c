@@ -195,6 +195,21 @@ size_t system_private_memory(int pid)
     return (size_t)read_number(folder, "status", "RssAnon:", 0) * 1024;
 }
 
+size_t system_family_memory(int pid)
+{
+    char path[64], children[512] = "";
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, pid);
+    FILE *file = fopen(path, "re");
+    if (file) {
+        children[fread(children, 1, sizeof children - 1, file)] = 0;
+        fclose(file);
+    }
+    size_t bytes = system_private_memory(pid);
+    for (char *at = children; (pid = (int)strtol(at, &at, 10)) > 0;)
+        bytes += system_family_memory(pid);
+    return bytes;
+}
+
 void system_end_with_parent(void)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -18,6 +18,8 @@ size_t system_peak_memory(void);
 
 /* A child's resident bytes that no file backs; 0 where that cannot be told. */
 size_t system_private_memory(int pid);
+/* The same for it and all its descendants. */
+size_t system_family_memory(int pid);
 /* Has this process killed if its parent dies, where the system can. */
 void system_end_with_parent(void);
 

@@ -75,14 +75,16 @@ static lks_status observe(struct frame *frame, const struct node *node, lks_erro
 static lks_status run_nodes(struct frame *frame, const struct graph *graph, lks_tensor *outputs,
                             lks_error *err)
 {
+    const struct observer *observer = frame->observer;
     bool is_main = graph == &frame->program->model->graph;
     for (int n = 0; n < graph->node_count; n++) {
         const struct node *node = &graph->nodes[n];
         if (!frame->program->bindings[node->id].needed)
             continue;
         TRY(watch_check(frame->watch, err));
-        TRY(frame_run(frame, node, err));
-        if (is_main && frame->observer)
+        TRY(observer && observer->evaluate ? observer->evaluate(observer->user, frame, node, err)
+                                           : frame_run(frame, node, err));
+        if (is_main && observer && observer->on_node)
             TRY(observe(frame, node, err));
         if (is_main)
             watch_progress(frame->watch, (n + 1.0) / graph->node_count);

@@ -5,6 +5,8 @@
 #include "model/watch.h"
 #include "ref/program.h"
 
+struct frame;
+
 /*
  * Sees each evaluated node of the main graph, with one tensor per output port; an unnamed output's
  * is zeroed. A failure ends the run.
@@ -13,6 +15,9 @@ struct observer {
     lks_status (*on_node)(void *user, const struct node *node, const lks_tensor *outputs,
                           lks_error *err);
     void *user;
+    /* If not NULL, takes the place of frame_run, in subgraphs too. Then `on_node` may be NULL. */
+    lks_status (*evaluate)(void *user, struct frame *frame, const struct node *node,
+                           lks_error *err);
 };
 
 struct frame {

@@ -141,7 +141,7 @@ static void examine_engine(const struct sitting *sitting, const struct golden *g
                            struct verdict *verdict)
 {
     sitting_examine(sitting, &(struct paper){g->name, model, &inputs, 1, .note = note}, verdict);
-    sitting_vouch(verdict);
+    sitting_vouch(sitting, verdict);
 }
 
 /* What was recorded once could be run, so nothing here is a skip. */

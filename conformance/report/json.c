@@ -1,7 +1,7 @@
 /* The report as JSON. All that can differ between two runs with one seed is in "measurements". */
 #include "conformance/difference.h"
 #include "conformance/report/json_writer.h"
-#include "conformance/report/report.h"
+#include "conformance/report/judged.h"
 #include "model/formats/number.h"
 
 static void put_known(struct json_writer *w, const char *key, const char *text)
@@ -52,6 +52,7 @@ static void put_entry(struct json_writer *w, const struct entry *entry, bool exp
     json_put_int(w, "nodes_compared", entry->nodes_compared);
     json_put_int(w, "nodes_folded", entry->nodes_folded);
     json_put_int(w, "nodes_fallback", entry->nodes_fallback);
+    judged_put_entry(w, entry);
     json_open(w, "trials", '[');
     for (const struct trial *t = entry->trials; t < entry->trials + entry->trial_count; t++) {
         json_open_inline(w, NULL, '{');
@@ -79,6 +80,8 @@ static void put_measurements(struct json_writer *w, const struct report *report)
         for (const struct trial *t = e->trials; t < e->trials + e->trial_count; t++) {
             json_open(w, NULL, '{');
             json_put_measure(w, "ms", t->ms);
+            if (t->load_ms >= 0)
+                json_put_measure(w, "load_ms", t->load_ms);
             if (t->peak_memory >= 0)
                 json_put_int(w, "peak_bytes", t->peak_memory);
             if (t->idle_cpu_ms >= 0)
@@ -106,6 +109,8 @@ lks_status report_json(const struct report *report, FILE *out, lks_error *err)
     json_put_int(&w, "elements_compared", totals->elements_compared);
     json_put_int(&w, "nodes_compared", totals->nodes_compared);
     json_put_int(&w, "nodes_not_compared", totals->nodes_uncompared);
+    if (report->judged)
+        judged_put_totals(&w, report);
     json_open(&w, "operators", '{');
     for (const struct tally *t = report->tallies; t < report->tallies + report->tally_count; t++) {
         json_open_inline(&w, t->op, '{');

@@ -72,6 +72,11 @@ static void add_totals(struct report *report, const struct entry *entry)
         totals->passed += sound;
         totals->failed += max64(failed, 1);
     }
+    accuracy_add(&totals->nodes, &entry->judgement.nodes);
+    accuracy_add(&totals->overall, &entry->judgement.overall);
+    totals->varied += entry->outcome == OUTCOME_PASSED && entry->judgement.variation[0];
+    totals->same_bits += entry->judgement.golden == BITS_SAME;
+    totals->drifted += entry->judgement.golden == BITS_DRIFTED;
     totals->trials += entry->trial_count;
     totals->nodes_uncompared += entry->nodes_folded + entry->nodes_fallback;
     if (entry->nodes_compared) {
@@ -95,6 +100,7 @@ lks_status report_add(struct report *report, int64_t order, const char *name,
                           .nodes_fallback = verdict->nodes_fallback,
                           .digest = verdict->digest,
                           .reference_ms = verdict->reference_ms,
+                          .judgement = verdict->judgement,
                           .trial_count = verdict->trial_count};
     TRY(keep_text(arena, name, &entry.name, err));
     TRY(keep_text(arena, verdict->message, &entry.message, err));
@@ -103,8 +109,8 @@ lks_status report_add(struct report *report, int64_t order, const char *name,
     if (verdict->outcome == OUTCOME_FAILED) {
         TRY(ARENA_NEW(arena, entry.failure, 1, err));
         *entry.failure = verdict->failure;
-        TRY(keep_replay(arena, replay, &verdict->failure.config, &entry.replay, err));
     }
+    TRY(keep_replay(arena, replay, &verdict->failure.config, &entry.replay, err));
     TRY(add_tallies(report, verdict, err));
     struct entry *slot = ARENA_PUSH(arena, report->entries, report->entry_count, err);
     if (!slot)
@@ -112,6 +118,13 @@ lks_status report_add(struct report *report, int64_t order, const char *name,
     *slot = entry;
     add_totals(report, slot);
     return LKS_OK;
+}
+
+void report_recount(struct report *report)
+{
+    report->totals = (struct totals){0};
+    for (int i = 0; i < report->entry_count; i++)
+        add_totals(report, &report->entries[i]);
 }
 
 static int by_order(const void *a, const void *b)

@@ -2,7 +2,7 @@
 #ifndef CONFORMANCE_REPORT_REPORT_H
 #define CONFORMANCE_REPORT_REPORT_H
 
-#include "conformance/verdict.h"
+#include "conformance/subject.h"
 
 #include <stdio.h>
 
@@ -10,13 +10,15 @@
 struct entry {
     int64_t order;
     const char *name, *message;
-    const char *replay; /* for a failure */
+    const char *replay; /* shown for a failure */
+    bool is_known;      /* the known-failures file expects this skip */
     enum outcome outcome;
     lks_status refusal;
     int64_t elements, elements_compared;
     int windows, nodes_compared, nodes_folded, nodes_fallback;
     struct digest digest;
     double reference_ms;
+    struct judgement judgement;
     struct failure *failure; /* or NULL */
     struct trial *trials;
     int trial_count;
@@ -25,6 +27,8 @@ struct entry {
 struct totals {
     int64_t passed, failed, skipped;
     int64_t trials, elements_compared, nodes_compared, nodes_uncompared;
+    struct accuracy nodes, overall;
+    int64_t varied, same_bits, drifted;
 };
 
 /* Zero it, set the first group of fields, add verdicts in any order, then report_sort. */
@@ -32,6 +36,7 @@ struct report {
     const char *command; /* such as "check" */
     const char *title;   /* the model or the suite */
     const char *engine;
+    const struct foreign *judged; /* NULL for our own engines */
     uint64_t seed;
     bool by_trial; /* entries are sizes of one model: show and count each trial */
     double ms;     /* the whole command's time */
@@ -49,6 +54,8 @@ struct report {
  */
 lks_status report_add(struct report *report, int64_t order, const char *name,
                       const char *const *replay, const struct verdict *verdict, lks_error *err);
+/* Works the totals out again, after entries have changed. */
+void report_recount(struct report *report);
 void report_sort(struct report *report);
 void report_free(struct report *report);
 

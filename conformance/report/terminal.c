@@ -1,5 +1,6 @@
 /* The report as text for a terminal or a log. */
 #include "conformance/report/escape.h"
+#include "conformance/report/judged.h"
 #include "conformance/report/wording.h"
 #include "conformance/text.h"
 #include "model/integers.h"
@@ -79,8 +80,8 @@ static void print_table(struct screen *s, const struct report *report)
     s->size_width = 4;
     for (const struct entry *e = report->entries; e < end; e++)
         s->size_width = (int)max64(s->size_width, (int64_t)strlen(e->name));
-    fprintf(s->out, "%-*s  threads  complete  equal  %-12s  %11s  %9s  %8s\n", s->size_width,
-            "size", "digest", "time", "memory", "idle CPU");
+    fprintf(s->out, "%-*s  threads  complete  %s  %-12s  %11s  %9s  %8s\n", s->size_width, "size",
+            report->judged ? "right" : "equal", "digest", "time", "memory", "idle CPU");
     for (const struct entry *e = report->entries; e < end; e++)
         print_rows(s, e);
     fputc('\n', s->out);
@@ -152,6 +153,8 @@ void report_terminal(const struct report *report, FILE *out, bool colour)
         print_table(&s, report);
     print_skips(&s, report);
     print_failures(&s, report);
+    if (report->judged)
+        judged_print(report, out);
     if (!report->by_trial)
         fprintf(out, "%s\n", report_coverage(report).text);
     const struct totals *t = &report->totals;

@@ -63,6 +63,10 @@ struct sentence entry_coverage(const struct entry *e)
                  e->nodes_fallback);
     if (e->windows)
         TEXT_ADD(s.text, "; completeness and digests cover every element");
+    if (e->judgement.nodes.measured)
+        TEXT_ADD(s.text, "; at worst %.2f yardsticks", e->judgement.nodes.worst);
+    if (e->judgement.variation[0])
+        TEXT_ADD(s.text, "; its bits vary");
     return s;
 }
 

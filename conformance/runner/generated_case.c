@@ -41,6 +41,11 @@ static void examine_refusals(const struct sitting *sitting, const struct paper *
 {
     struct config configs[MAX_TRIALS];
     int count = sitting_configs(sitting, paper, configs);
+    if (sitting->subject->foreign) {
+        lks_error why = {LKS_UNSUPPORTED, "ONNX does not say what these invalid inputs must give"};
+        verdict_skip(verdict, &why);
+        return;
+    }
     sitting_pass(verdict);
     expect_refusal(&ref_subject, paper, &(struct config){1}, verdict);
     for (int c = 0; c < count && verdict->outcome == OUTCOME_PASSED; c++)

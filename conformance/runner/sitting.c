@@ -5,6 +5,24 @@
 
 #include <stdio.h>
 
+/* Each configuration has a whole engine load the model anew. */
+static int count_draws(const struct sitting *sitting)
+{
+    const struct foreign *foreign = sitting->subject->foreign;
+    if (foreign && !foreign->by_node)
+        return sitting->draws / QUICK_DRAWS;
+    return foreign || sitting->subject->tunable ? sitting->draws : 0;
+}
+
+/* A plug-in's first draw is an audit, which names tasks. A whole engine's threads are all real. */
+static void suit_to_foreign(const struct foreign *foreign, int draw, struct config *config)
+{
+    if (foreign->by_node)
+        config->audit = draw == 0;
+    else
+        config->threads = 2 + (config->threads - 1) % (config->threads % 8 ? 4 : 31);
+}
+
 static int drawn_configs(const struct sitting *sitting, const struct paper *paper,
                          struct config *configs)
 {
@@ -15,10 +33,12 @@ static int drawn_configs(const struct sitting *sitting, const struct paper *pape
     if (count == 0)
         configs[count++] = (struct config){paper->traits & SWEEP_HUGE ? 2 : 1};
 
-    int draws = sitting->subject->tunable && !(paper->traits & SWEEP_HUGE) ? sitting->draws : 0;
+    int draws = paper->traits & SWEEP_HUGE ? 0 : count_draws(sitting);
     for (int d = 0; d < draws; d++) {
         struct config *config = &configs[count++];
-        *config = config_draw(&random);
+        *config = subject_config(sitting->subject, config_draw(&random));
+        if (sitting->subject->foreign)
+            suit_to_foreign(sitting->subject->foreign, d, config);
         if (sitting->thread_count)
             config->threads =
                 sitting->threads[random_between(&random, 0, sitting->thread_count - 1)];
@@ -61,7 +81,8 @@ void sitting_examine(const struct sitting *sitting, const struct paper *paper,
                         .other_count = paper->set_count - 1,
                         .max_memory = sitting->max_memory,
                         .on_config = worker_note,
-                        .user = paper->note};
+                        .user = paper->note,
+                        .remark = worker_remark(paper->note)};
     examine(&exam, verdict);
     if (verdict->outcome == OUTCOME_SKIPPED && verdict->refusal == LKS_INVALID) {
         lks_error err;
@@ -87,8 +108,11 @@ void sitting_pass(struct verdict *verdict)
     verdict->message[0] = 0;
 }
 
-void sitting_vouch(struct verdict *verdict)
+void sitting_vouch(const struct sitting *sitting, struct verdict *verdict)
 {
+    /* A plug-in gets no credit for the reference's work. */
+    if (sitting->subject->foreign && sitting->subject->foreign->by_node)
+        return;
     if (ran_uncompared(verdict))
         sitting_pass(verdict);
     if (verdict->outcome != OUTCOME_PASSED)

@@ -40,6 +40,6 @@ void sitting_error(struct verdict *verdict, const lks_error *err);
 /* Passes a verdict on evidence from outside the examination. */
 void sitting_pass(struct verdict *verdict);
 /* Stored results agree with the reference, so what the engine left to it counts as compared. */
-void sitting_vouch(struct verdict *verdict);
+void sitting_vouch(const struct sitting *sitting, struct verdict *verdict);
 
 #endif

@@ -100,7 +100,7 @@ void stored_case_run(const struct sitting *sitting, const char *folder, void *no
                               (const lks_tensor *const *)stored.inputs, stored.sets.count,
                               .note = note};
         sitting_examine(sitting, &paper, verdict);
-        sitting_vouch(verdict);
+        sitting_vouch(sitting, verdict);
     }
     lks_ref_free(ref);
     stored_close(&stored);

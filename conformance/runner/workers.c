@@ -1,5 +1,7 @@
 #include "conformance/runner/workers.h"
 
+#include "conformance/subject.h"
+#include "conformance/text.h"
 #include "model/integers.h"
 #include "model/system.h"
 #include "model/watch.h"
@@ -27,6 +29,7 @@ struct note {
     int job;
     bool has_config;
     struct config config;
+    char remark[REMARK_SIZE];
 };
 
 /* Memory that all the processes share. */
@@ -70,6 +73,11 @@ void worker_note(void *note, const struct config *config)
     n->beats++;
 }
 
+char *worker_remark(void *note)
+{
+    return ((struct note *)note)->remark;
+}
+
 static bool send_all(int fd, const void *bytes, size_t size)
 {
     for (size_t sent = 0; sent < size;) {
@@ -89,12 +97,14 @@ static _Noreturn void serve(const struct crew *crew, int w, int fd)
     struct message *message = &crew->workers[w].message;
     signal(SIGINT, SIG_IGN);
     system_end_with_parent();
+    dup2(STDERR_FILENO, STDOUT_FILENO); /* a plug-in's printing must stay out of the results */
     for (int other = 0; other < crew->count; other++)
         if (crew->workers[other].pid)
             close(crew->workers[other].pipe);
 
     while ((message->job = crew->board->next_job++) < jobs->count) {
         note->job = message->job;
+        note->remark[0] = 0;
         worker_note(note, NULL);
         verdict_clear(&message->verdict);
         jobs->work(jobs->user, message->job, note, &message->verdict);
@@ -174,6 +184,8 @@ static lks_status bury(struct crew *crew, int w)
     if (!at_work && status == 0)
         return LKS_OK;
     explain_end(crew, worker, at_work && note->has_config ? &note->config : NULL, status);
+    if (at_work && note->remark[0])
+        TEXT_ADD(worker->message.verdict.message, " %.*s", REMARK_SIZE, note->remark);
     TRY(jobs->done(jobs->user, at_work ? note->job : jobs->count, &worker->message.verdict,
                    crew->err));
     if (note->job == NO_JOB)

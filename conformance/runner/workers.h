@@ -27,5 +27,7 @@ lks_status workers_run(const struct jobs *jobs, lks_error *err);
 
 /* Tells the caller which configuration to blame if the job ends badly. Fits exam.on_config. */
 void worker_note(void *note, const struct config *config);
+/* Room for what the job is doing, which is reported if it ends badly. Fits exam.remark. */
+char *worker_remark(void *note);
 
 #endif

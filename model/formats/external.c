@@ -22,6 +22,17 @@ lks_status model_map_file(lks_model *model, const char *path, const struct mappe
     return file_map(path, mapped, err);
 }
 
+lks_status model_note_source(lks_model *model, const char *location, const void *bytes, size_t size,
+                             lks_error *err)
+{
+    const char *kept = arena_string(&model->arena, location, strlen(location), err);
+    struct source *source =
+        kept ? ARENA_PUSH(&model->arena, model->sources, model->source_count, err) : NULL;
+    if (source)
+        *source = (struct source){kept, bytes, size};
+    return source ? LKS_OK : error_status(err);
+}
+
 static int folder_length(const char *path)
 {
     return (int)(path_name(path) - path);
@@ -78,6 +89,8 @@ static lks_status map_location(struct external_files *files, const char *locatio
         TRY(model_map_file(files->model, real, &file, err));
         TRY(names_put(&files->cleanups, files->scratch, key, *index, err));
     }
+    const struct mapped_file *mapped = files->model->cleanups[*index].resource;
+    TRY(model_note_source(files->model, location, mapped->bytes, mapped->size, err));
     return names_put(&files->cleanups, files->scratch, location, *index, err);
 }
 

@@ -18,6 +18,10 @@ struct external_files {
 lks_status model_map_file(lks_model *model, const char *path, const struct mapped_file **file,
                           lks_error *err);
 
+/* Adds to the model's sources. */
+lks_status model_note_source(lks_model *model, const char *location, const void *bytes, size_t size,
+                             lks_error *err);
+
 /*
  * The file at `location`, which must lead into the model's folder or the folder of the model's real
  * path. `location` must live as long as the scratch arena.

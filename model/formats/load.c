@@ -15,11 +15,17 @@ static lks_status explain(struct span file, lks_status status, lks_error *err)
     return format ? FAIL(err, LKS_INVALID, "this is %s", format) : status;
 }
 
+static lks_status read_onnx(struct span file, const char *path, lks_model *model, lks_error *err)
+{
+    TRY(model_note_source(model, SOURCE_MODEL, file.bytes, file.size, err));
+    return explain(file, onnx_read_model(file, path, model, err), err);
+}
+
 static lks_status read_model(struct span file, const char *path, lks_model *model, lks_error *err)
 {
     lks_status status = is_json_object(file.bytes, file.size)
                             ? json_read_model(file.bytes, file.size, model, err)
-                            : explain(file, onnx_read_model(file, path, model, err), err);
+                            : read_onnx(file, path, model, err);
     if (status == LKS_OK)
         status = model_link(model, err);
     if (status != LKS_OK)

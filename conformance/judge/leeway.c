@@ -1,0 +1,368 @@
+/*
+ * Most rules here run the reference on inputs that stand for another legitimate reading, and give
+ * slack only to the elements that then change.
+ */
+#include "conformance/judge/leeway.h"
+
+#include "conformance/judge/family.h"
+#include "conformance/judge/readings.h"
+
+#include <float.h>
+#include <math.h>
+
+/* The relative error that is allowed before a quantizer rounds. */
+#define QUANTIZER_ERROR (16 * FLT_EPSILON)
+
+struct granting {
+    const struct operands *o;
+    const struct arithmetic *arithmetic;
+    struct standard *standards;
+    enum family family;
+};
+
+enum slack { AS_FAR_OPEN, AS_FAR_UNDECIDABLE, ANY_OPEN, ANY_OPEN_IF_NOT_FINITE };
+
+static lks_status allow(const struct granting *g, int port, int64_t i, double slack, bool open)
+{
+    return standard_allow(&g->standards[port], i, slack, open, g->o->arena, g->o->err);
+}
+
+static void open_all(const struct granting *g)
+{
+    for (int port = 0; port < g->o->node->output_count; port++)
+        g->standards[port].form = FORM_OPEN;
+}
+
+/* Gives slack to each element, from port `first` on, that differs for the other operands. */
+static lks_status allow_like(const struct granting *g, const struct operands *other, int first,
+                             enum slack slack)
+{
+    lks_tensor *outputs;
+    TRY(operands_try(other, &outputs));
+    for (int port = first; outputs && port < g->o->node->output_count; port++) {
+        struct standard *s = &g->standards[port];
+        if (s->reference.kind != LKS_TENSOR || !s->reference.data)
+            continue;
+        if (!tensor_same_shape(&outputs[port], &s->reference)) {
+            s->form = slack == AS_FAR_UNDECIDABLE ? FORM_UNDECIDABLE : FORM_OPEN;
+            continue;
+        }
+        for (int64_t i = tensor_count(&s->reference); i-- > 0;) {
+            double own = number_at(&s->reference, i);
+            double distance = distance_between(own, number_at(&outputs[port], i));
+            if (distance > 0 && (slack != ANY_OPEN_IF_NOT_FINITE || !isfinite(own)))
+                TRY(allow(g, port, i, slack >= ANY_OPEN ? INFINITY : distance,
+                          slack != AS_FAR_UNDECIDABLE));
+        }
+    }
+    return LKS_OK;
+}
+
+static lks_status allow_changed(const struct granting *g, struct change change, enum slack slack)
+{
+    struct operands other;
+    TRY(operands_changed(g->o, &change, &other));
+    return allow_like(g, &other, 0, slack);
+}
+
+static lks_status allow_one_changed(const struct granting *g, int input, struct change change,
+                                    enum slack slack)
+{
+    struct operands other;
+    TRY(operands_copy(g->o, &other));
+    TRY(operands_change(&other, input, other.in[input].dtype, &change));
+    return allow_like(g, &other, 0, slack);
+}
+
+static bool is_nan(double x, lks_dtype dtype)
+{
+    (void)dtype;
+    return isnan(x);
+}
+
+static bool is_infinite(double x, lks_dtype dtype)
+{
+    (void)dtype;
+    return isinf(x);
+}
+
+static bool is_denormal(double x, lks_dtype dtype)
+{
+    return fabs(x) < FLT_MIN && x != 0 && (dtype != LKS_FLOAT64 || fabs(x) < DBL_MIN);
+}
+
+/* What is smaller than a becomes zero. */
+static double flushed(const struct change *change, double x, int64_t i)
+{
+    (void)i;
+    return fabs(x) < change->a ? copysign(0, x) : x;
+}
+
+static double nan_as(const struct change *change, double x, int64_t i)
+{
+    (void)i;
+    return isnan(x) ? change->a : x;
+}
+
+static double infinity_as(const struct change *change, double x, int64_t i)
+{
+    (void)i;
+    return isinf(x) ? copysign(change->a, x) : x;
+}
+
+static double made_finite(const struct change *change, double x, int64_t i)
+{
+    (void)i;
+    return isfinite(x) ? x : change->a;
+}
+
+/* a * x + b */
+static double scaled(const struct change *change, double x, int64_t i)
+{
+    (void)i;
+    return change->a == 0 ? change->b : change->a * x + change->b;
+}
+
+/* Later elements, of a in all, grow by a hair more than earlier ones. */
+static double tie_broken(const struct change *change, double x, int64_t i)
+{
+    x = fmax(x, -1e300);
+    return x + (fabs(x) + 1e-200) * 0x1p-26 * (double)(i + 1) / change->a;
+}
+
+static double zero_from(const struct change *change, double x, int64_t i)
+{
+    (void)i;
+    return x >= change->a ? 0 : x;
+}
+
+/* An engine may flush denormal inputs, and the denormal result of a cast. */
+static lks_status allow_flushing(const struct granting *g)
+{
+    const lks_tensor *y = &g->standards[0].reference;
+    if (g->family == FAMILY_CASTS && dtype_in(y->dtype, FLOATS))
+        for (int64_t i = tensor_count(y); i-- > 0;)
+            if (is_denormal(number_at(y, i), y->dtype))
+                TRY(allow(g, 0, i, fabs(number_at(y, i)), true));
+    if (!operands_any(g->o, is_denormal))
+        return LKS_OK;
+    double tiny = g->o->in[0].dtype == LKS_FLOAT64 ? DBL_MIN : FLT_MIN;
+    return allow_changed(g, (struct change){flushed, tiny}, AS_FAR_OPEN);
+}
+
+/* ONNX does not say how a NaN compares. */
+static lks_status allow_any_nan_order(const struct granting *g)
+{
+    const char *op = g->o->node->op;
+    if (op_is_among(op, " TopK Unique Hardmax NonMaxSuppression DynamicQuantizeLinear "))
+        open_all(g);
+    if (!op_is_among(op, " Max Min Relu Clip HardSigmoid Sign ThresholdedRelu Shrink MaxPool "
+                         "GlobalMaxPool MaxRoiPool RoiAlign ReduceMax ReduceMin ArgMax ArgMin "
+                         "QuantizeLinear ") &&
+        !(g->family == FAMILY_SELECTS && operands_attr(g->o, "reduction") &&
+          strcmp(operands_attr(g->o, "reduction")->s, "none") != 0))
+        return LKS_OK;
+    g->standards[0].uniform_nan = op_is_among(op, " Relu HardSigmoid Clip ");
+    TRY(allow_changed(g, (struct change){nan_as, INFINITY}, ANY_OPEN));
+    return allow_changed(g, (struct change){nan_as, -INFINITY}, ANY_OPEN);
+}
+
+/* Formulas that agree on numbers may differ in what they make of an infinity, or of 0 times it. */
+static lks_status allow_other_formulas(const struct granting *g, bool has_infinity)
+{
+    const struct operands *o = g->o;
+    g->standards[0].smears =
+        g->family == FAMILY_INTERPOLATES || (g->arithmetic->winograd && operands_are(o, "Conv"));
+    /* Padding may be multiplied or passed over. */
+    if (op_is_among(o->node->op, " Conv ConvTranspose "))
+        return allow_one_changed(g, 1, (struct change){made_finite, 1}, ANY_OPEN_IF_NOT_FINITE);
+    /* BLAS does not read an operand whose factor is 0. */
+    if (operands_are(o, "Gemm") &&
+        (operands_attr(o, "alpha")->f == 0 || operands_attr(o, "beta")->f == 0))
+        return allow_changed(g, (struct change){made_finite, 1}, ANY_OPEN_IF_NOT_FINITE);
+    if (g->family == FAMILY_INTERPOLATES || operands_are(o, "DynamicQuantizeLinear"))
+        return allow_changed(g, (struct change){made_finite, 1}, ANY_OPEN);
+    bool composite = g->family >= FAMILY_SOFTMAX || g->family == FAMILY_GATED ||
+                     op_is_among(o->node->op, " BatchNormalization Softsign Clip Mod ");
+    return composite && has_infinity
+               ? allow_changed(g, (struct change){infinity_as, 1}, ANY_OPEN_IF_NOT_FINITE)
+               : LKS_OK;
+}
+
+static lks_status allow_special_values(const struct granting *g)
+{
+    bool has_nan = operands_any(g->o, is_nan), has_infinity = operands_any(g->o, is_infinite);
+    if (has_nan)
+        TRY(allow_any_nan_order(g));
+    return has_nan || has_infinity ? allow_other_formulas(g, has_infinity) : LKS_OK;
+}
+
+/* MaxPool may give the index of any of equal maxima. */
+static lks_status allow_any_tie(const struct granting *g)
+{
+    struct operands other;
+    TRY(operands_copy(g->o, &other));
+    TRY(operands_change(&other, 0, LKS_FLOAT64,
+                        &(struct change){tie_broken, (double)tensor_count(&other.in[0])}));
+    return allow_like(g, &other, 1, ANY_OPEN);
+}
+
+/* Of several updates to one element any may win. Scattering ones onto zeros counts them. */
+static lks_status allow_any_winner(const struct granting *g)
+{
+    const struct attr *reduction = operands_attr(g->o, "reduction");
+    if (reduction && strcmp(reduction->s, "none") != 0)
+        return LKS_OK;
+    struct operands counting = *g->o;
+    const struct attr *axis = operands_attr(g->o, "axis");
+    counting.binding.row = op_lookup("", axis ? "ScatterElements" : "ScatterND", 18);
+    counting.binding.attrs = counting.binding.row.f32->attrs;
+    TRY(operands_copy(&counting, &counting));
+    ((struct attr *)operands_attr(&counting, "reduction"))->s = "add";
+    if (axis)
+        ((struct attr *)operands_attr(&counting, "axis"))->i = axis->i;
+    TRY(operands_change(&counting, 0, LKS_FLOAT32, &(struct change){scaled, 0, 0}));
+    TRY(operands_change(&counting, 2, LKS_FLOAT32, &(struct change){scaled, 0, 1}));
+    lks_tensor *hits;
+    TRY(operands_evaluate(&counting, &hits));
+    for (int64_t i = tensor_count(hits); i-- > 0;)
+        if (number_at(hits, i) > 1)
+            TRY(allow(g, 0, i, INFINITY, true));
+    return LKS_OK;
+}
+
+/* Opens each element of the output whose counterpart in `t` is beyond the output's type. */
+static lks_status allow_beyond_range(const struct granting *g, const lks_tensor *t, double factor)
+{
+    const lks_tensor *y = &g->standards[0].reference;
+    double low = (double)dtype_min(y->dtype);
+    double high = y->dtype == LKS_UINT64 ? 0x1p64 : (double)dtype_max(y->dtype) + 1;
+    for (int64_t i = tensor_same_shape(t, y) ? tensor_count(y) : 0; i-- > 0;)
+        if (!(trunc(factor * number_at(t, i)) >= low && factor * number_at(t, i) < high))
+            TRY(allow(g, 0, i, INFINITY, true));
+    return LKS_OK;
+}
+
+static double absolute(const struct change *change, double x, int64_t i)
+{
+    (void)change;
+    (void)i;
+    return fabs(x);
+}
+
+/* ONNX says neither what integers do when they overflow, nor how a root or a mean of them rounds.
+ */
+static lks_status allow_integer_arithmetic(const struct granting *g)
+{
+    const lks_tensor *y = &g->standards[0].reference;
+    const char *op = g->o->node->op;
+    struct operands wide;
+    lks_tensor *results;
+    TRY(operands_widened(g->o, NUMBERS, LKS_FLOAT64, &wide));
+    TRY(operands_try(&wide, &results));
+    if (!results)
+        return LKS_OK;
+    TRY(allow_beyond_range(g, results, 1));
+    for (int64_t i = op_is_among(op, " Div Mod ") ? 0 : tensor_count(y); i-- > 0;)
+        if (number_at(results, i) != number_at(y, i) || g->family == FAMILY_INTERPOLATES)
+            TRY(allow(g, 0, i, 1, true));
+    if (g->family != FAMILY_SUMS && g->family != FAMILY_AVERAGES)
+        return LKS_OK;
+    TRY(operands_changed(&wide, &(struct change){absolute}, &wide));
+    TRY(operands_try(&wide, &results));
+    double factor = g->family == FAMILY_AVERAGES ? family_terms(g->o, y) : 1;
+    return results && !op_is_among(op, " Add Sub Mul ") ? allow_beyond_range(g, results, factor)
+                                                        : LKS_OK;
+}
+
+static bool is_not_power_of_two(const lks_tensor *t)
+{
+    int exponent;
+    for (int64_t i = tensor_count(t); i-- > 0;)
+        if (fabs(frexp(number_at(t, i), &exponent)) != 0.5)
+            return true;
+    return false;
+}
+
+/* Dividing by a power of two is exact, so there even a tie is decided. */
+static lks_status allow_near_ties(const struct granting *g)
+{
+    const struct operands *o = g->o;
+    bool plain = operands_are(o, "QuantizeLinear");
+    if (plain && !is_not_power_of_two(&o->in[1]) && !g->arithmetic->narrow)
+        return LKS_OK;
+    for (int i = 0; i < o->node->input_count; i++) {
+        if (!operands_is_float(o, i) || !dtype_in(o->in[i].dtype, FLOATS))
+            continue;
+        double step =
+            fmax(QUANTIZER_ERROR, 4 * format_declared(g->arithmetic, o->in[i].dtype).unit);
+        TRY(allow_one_changed(g, i, (struct change){scaled, 1 - step}, AS_FAR_UNDECIDABLE));
+        TRY(allow_one_changed(g, i, (struct change){scaled, 1 + step}, AS_FAR_UNDECIDABLE));
+    }
+    return LKS_OK;
+}
+
+/* Each element may be a step off if it, or the zero point, is near a tie. */
+static lks_status allow_dynamic_ties(const struct granting *g)
+{
+    const lks_tensor *x = &g->o->in[0];
+    double low = 0, high = 0, near = 255 * QUANTIZER_ERROR;
+    for (int64_t i = tensor_count(x); i-- > 0;) {
+        low = fmin(low, number_at(x, i));
+        high = fmax(high, number_at(x, i));
+    }
+    double scale = (high - low) / 255;
+    if (!(scale >= FLT_MIN && high - low <= FLT_MAX)) {
+        open_all(g);
+        return LKS_OK;
+    }
+    bool shifts = fabs(fabs(remainder(low / scale, 1)) - 0.5) < near;
+    if (shifts && g->o->node->output_count > 2 && g->standards[2].reference.data)
+        TRY(allow(g, 2, 0, 1, false));
+    for (int64_t i = g->standards[0].reference.data ? tensor_count(x) : 0; i-- > 0;) {
+        int steps = shifts + (fabs(fabs(remainder(number_at(x, i) / scale, 1)) - 0.5) < near);
+        if (steps)
+            TRY(allow(g, 0, i, steps, false));
+    }
+    return LKS_OK;
+}
+
+static lks_status allow_by_operator(const struct granting *g)
+{
+    const struct operands *o = g->o;
+    const lks_tensor *y = &g->standards[0].reference;
+    if (operands_are(o, "DynamicQuantizeLinear"))
+        return allow_dynamic_ties(g);
+    if (y->kind != LKS_TENSOR || !y->data)
+        return LKS_OK;
+    if (g->family == FAMILY_QUANTIZES)
+        return allow_near_ties(g);
+    if (operands_are(o, "MaxPool") && o->node->output_count > 1)
+        return allow_any_tie(g);
+    if (op_is_among(o->node->op, " Scatter ScatterElements ScatterND "))
+        TRY(allow_any_winner(g));
+    if (operands_are(o, "BitShift"))
+        return allow_one_changed(g, 1, (struct change){zero_from, dtype_traits(y->dtype)->bits},
+                                 ANY_OPEN);
+    if (!dtype_in(y->dtype, INTEGERS | TINY_INTEGERS))
+        return LKS_OK;
+    if (g->family == FAMILY_CASTS)
+        return operands_is_float(o, 0) ? allow_beyond_range(g, &o->in[0], 1) : LKS_OK;
+    bool computes = g->family != FAMILY_SELECTS || op_is_among(o->node->op, " Abs Neg ");
+    return computes && o->node->input_count && o->in[0].dtype == y->dtype
+               ? allow_integer_arithmetic(g)
+               : LKS_OK;
+}
+
+lks_status leeway_grant(const struct operands *o, const struct arithmetic *arithmetic,
+                        struct standard *standards)
+{
+    struct granting g = {o, arithmetic, standards, family_of(o)};
+    if (readings_differ(o, &standards[0].reference)) {
+        open_all(&g);
+        return LKS_OK;
+    }
+    TRY(allow_flushing(&g));
+    TRY(allow_special_values(&g));
+    return allow_by_operator(&g);
+}

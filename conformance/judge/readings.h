@@ -1,0 +1,10 @@
+/* The nodes whose whole result rests on a reading of the specification (docs/readings.md). */
+#ifndef CONFORMANCE_JUDGE_READINGS_H
+#define CONFORMANCE_JUDGE_READINGS_H
+
+#include "conformance/judge/operands.h"
+
+/* Whether another engine may rightly give something else than the reference's first `output`. */
+bool readings_differ(const struct operands *o, const lks_tensor *output);
+
+#endif

@@ -1,0 +1,209 @@
+#include "conformance/judge/spread.h"
+
+#include "conformance/difference.h"
+#include "conformance/judge/yardstick.h"
+
+#include <math.h>
+
+#define FIRST_RUNS 4
+#define MOST_RUNS 64
+/* In yardsticks. More than any right engine is off by, so that what can flip does. */
+#define FIRST_AMPLITUDE 4
+#define LATER_AMPLITUDE 8
+
+#define TRUTH_RUN (-1)
+#define REFERENCE_RUN (-2)
+
+/* Runs come in pairs with opposite errors. In the first pair all errors lean one way. */
+struct perturbing {
+    const struct arithmetic *arithmetic;
+    int run;
+    uint64_t nodes; /* evaluated so far */
+};
+
+static double amplitude_of(int run)
+{
+    return run < FIRST_RUNS ? FIRST_AMPLITUDE : LATER_AMPLITUDE;
+}
+
+static double perturbed(const struct standard *s, int64_t i, int run, uint64_t seed)
+{
+    double x = number_at(&s->reference, i);
+    double slack = s->form != FORM_FIXED ? INFINITY : s->slack ? s->slack[i] : 0;
+    bool flipped = run < 2 ? signbit(x) != 0 : random_at(seed, (uint64_t)i) & 1;
+    double sign = flipped == run % 2 ? 1 : -1;
+    if (isinf(slack) && !isfinite(x))
+        return sign;
+    if (isinf(slack))
+        return run % 4 == 3 && dtype_is_float(s->reference.dtype) ? NAN : x + sign * (fabs(x) + 1);
+    double step = slack + (s->yard ? amplitude_of(run) * s->yard[i] : 0);
+    return step == 0 && x == 0 ? copysign(0, sign) : x + sign * step;
+}
+
+static void perturb(const struct standard *s, const lks_tensor *t, int run, uint64_t seed)
+{
+    bool is_float = dtype_is_float(t->dtype);
+    if (t->kind != LKS_TENSOR || (!is_float && !s->slack && s->form == FORM_FIXED))
+        return;
+    for (int64_t i = tensor_count(t); i-- > 0;) {
+        double x = perturbed(s, i, run, seed);
+        if (t->dtype == LKS_FLOAT32)
+            ((float *)t->data)[i] = (float)x;
+        else if (is_float || x != number_at(t, i))
+            tensor_set_double(t, i, x);
+    }
+}
+
+static lks_status store_perturbed(struct perturbing *p, struct frame *frame,
+                                  const struct operands *o)
+{
+    struct standard *standards;
+    TRY(yardstick_make(o, p->arithmetic, TO_PERTURB, &standards));
+    for (int port = 0; port < o->node->output_count; port++) {
+        int value = o->node->outputs[port].value;
+        if (value == NO_VALUE)
+            continue;
+        lks_tensor_free(&frame->values[value]);
+        TRY(tensor_copy(&standards[port].reference, frame->memory, &frame->values[value], o->err));
+        perturb(&standards[port], &frame->values[value], p->run,
+                random_at((uint64_t)p->run / 2, p->nodes++));
+    }
+    return LKS_OK;
+}
+
+static lks_status store_truth(struct frame *frame, const struct operands *o)
+{
+    lks_tensor *truth;
+    TRY(yardstick_truth(o, &truth));
+    TRY(frame_run(frame, o->node, o->err));
+    for (int port = 0; truth && port < o->node->output_count; port++) {
+        int value = o->node->outputs[port].value;
+        const lks_tensor *t = value == NO_VALUE ? NULL : &frame->values[value];
+        if (!t || t->kind != LKS_TENSOR || !dtype_in(t->dtype, FLOATS) ||
+            !tensor_same_shape(t, &truth[port]))
+            continue;
+        for (int64_t i = tensor_count(t); i-- > 0;)
+            if (isfinite(number_at(t, i)) && isfinite(number_at(&truth[port], i)))
+                tensor_set_double(t, i, number_at(&truth[port], i));
+    }
+    return LKS_OK;
+}
+
+/* Arithmetic on shapes is left exact, as any engine's must come out. */
+static lks_status evaluate(void *user, struct frame *frame, const struct node *node, lks_error *err)
+{
+    struct perturbing *p = user;
+    const struct binding *binding = &frame->program->bindings[node->id];
+    if (p->run == REFERENCE_RUN || node_has_subgraph(node) ||
+        (binding->shaping && binding->origin != FROM_DATA))
+        return frame_run(frame, node, err);
+    struct arena arena = {0};
+    struct operands o = {node, *binding, NULL, &arena, err};
+    lks_status status = ARENA_NEW(&arena, o.in, node->input_count, err);
+    for (int i = 0; status == LKS_OK && i < node->input_count; i++)
+        if (node->inputs[i].value != NO_VALUE)
+            status = frame_get(frame, node->inputs[i].value, &o.in[i], err);
+    if (status == LKS_OK)
+        status = p->run == TRUTH_RUN ? store_truth(frame, &o) : store_perturbed(p, frame, &o);
+    tensors_free(o.in, node->input_count);
+    arena_free(&arena);
+    return status;
+}
+
+static lks_status run_node(const struct spread *s, const struct observer *observer,
+                           lks_tensor *outputs, lks_error *err)
+{
+    const struct node *node = s->node;
+    struct memory memory = {0};
+    struct frame frame;
+    TRY(frame_create(&frame, &s->ref->program, &memory, err));
+    frame.observer = observer;
+    for (int i = 0; i < node_read_count(node); i++)
+        if (node_read(node, i) != NO_VALUE)
+            frame.values[node_read(node, i)] = tensor_borrow(&s->inputs[i]);
+    lks_status status = frame_run(&frame, node, err);
+    for (int port = 0; status == LKS_OK && port < node->output_count; port++)
+        if (node->outputs[port].value != NO_VALUE)
+            status =
+                tensor_copy(&frame.values[node->outputs[port].value], NULL, &outputs[port], err);
+    frame_free(&frame);
+    return status;
+}
+
+static lks_status absorb(struct spread *spread, struct standard *s, const lks_tensor *t, int run,
+                         lks_error *err)
+{
+    if (!tensors_same_form(&s->reference, t)) {
+        s->form = FORM_UNDECIDABLE;
+        return LKS_OK;
+    }
+    for (int64_t i = 0; t->kind == LKS_SEQUENCE && i < t->dims[0]; i++)
+        TRY(absorb(spread, &s->items[i], (const lks_tensor *)t->data + i, run, err));
+    if (t->kind != LKS_TENSOR || !t->data)
+        return LKS_OK;
+    bool measured = dtype_in(t->dtype, FLOATS);
+    double ulp = 2 * format_declared(spread->arithmetic, t->dtype).unit;
+    if (measured)
+        TRY(standard_loosen(s, &spread->arena, err));
+    for (int64_t i = tensor_count(t); i-- > 0;) {
+        double x = number_at(t, i), moved = distance_between(x, standard_truth(s, i));
+        if (moved == 0)
+            continue;
+        if (!measured || isinf(moved))
+            TRY(standard_allow(s, i, dtype_size(t->dtype) == 1 ? 2 * moved : INFINITY, false,
+                               &spread->arena, err));
+        else if (run == TRUTH_RUN)
+            s->truth[i] = x;
+        else
+            s->yard[i] = fmax(s->yard[i], fmax(moved / amplitude_of(run), ulp * fabs(x)));
+    }
+    return LKS_OK;
+}
+
+static lks_status keep_reference(struct spread *s, const lks_tensor *outputs, lks_error *err)
+{
+    TRY(ARENA_NEW(&s->arena, s->standards, s->count, err));
+    for (int i = 0; i < s->count; i++) {
+        lks_tensor kept;
+        TRY(tensor_keep(&outputs[i], &s->arena, &kept, err));
+        TRY(standard_create(&s->standards[i], &kept, &s->arena, err));
+    }
+    return LKS_OK;
+}
+
+/* Perturbed values may be ones that a later node refuses. Such a run shows nothing. */
+static lks_status add_run(struct spread *s, int run, lks_error *err)
+{
+    struct observer observer = {.user = &(struct perturbing){s->arithmetic, run},
+                                .evaluate = evaluate};
+    lks_tensor *outputs;
+    TRY(ARENA_NEW(&s->arena, outputs, s->count, err));
+    lks_status status =
+        s->node ? run_node(s, &observer, outputs, err)
+                : ref_run(s->ref, s->inputs, outputs, &(lks_run_options){s->stop}, &observer, err);
+    if (status == LKS_OK && run == REFERENCE_RUN)
+        status = keep_reference(s, outputs, err);
+    for (int i = 0; status == LKS_OK && run != REFERENCE_RUN && i < s->count; i++)
+        status = absorb(s, &s->standards[i], &outputs[i], run, err);
+    tensors_free(outputs, s->count);
+    return status == LKS_INVALID && run != REFERENCE_RUN ? LKS_OK : status;
+}
+
+lks_status spread_apply(struct spread *s, const lks_tensor *outputs, int poison, bool persist,
+                        struct ruling *ruling, int *bad, lks_error *err)
+{
+    s->count = s->node ? s->node->output_count : s->ref->program.model->graph.output_count;
+    if (!s->standards) {
+        TRY(add_run(s, REFERENCE_RUN, err));
+        TRY(add_run(s, TRUTH_RUN, err));
+    }
+    for (int runs = FIRST_RUNS;; runs = 2 * s->runs) {
+        for (; s->runs < runs; s->runs++)
+            TRY(add_run(s, s->runs, err));
+        *ruling = (struct ruling){0};
+        for (int i = 0; i < s->count && !ruling->fault; i++)
+            TRY(standard_apply(&s->standards[ *bad = i], &outputs[i], poison, ruling, err));
+        if (ruling->fault != FAULT_WRONG || !persist || s->runs >= MOST_RUNS)
+            return LKS_OK;
+    }
+}

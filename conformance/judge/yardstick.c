@@ -1,0 +1,378 @@
+#include "conformance/judge/yardstick.h"
+
+#include "conformance/judge/family.h"
+#include "conformance/judge/leeway.h"
+#include "model/random.h"
+
+#include <math.h>
+
+/* Past this many terms a sequential sum stalls, and is no longer a legitimate algorithm. */
+#define LONGEST_PLAIN_SUM 0x1p18
+/* Equal terms all round the same way, so up to here the error may grow with their number. */
+#define LONGEST_BIASED_SUM 0x1p14
+/* The relative size of the changes to inputs that measure a node's sensitivity. */
+#define PROBE 0x1p-19
+#define PROBES 3
+/* F(6x6, 3x3) mixes inputs this far apart, and its transforms magnify errors about this much. */
+#define WINOGRAD_REACH 7
+#define WINOGRAD_GAIN 8
+
+/* One float output whose yardstick is being made. */
+struct sizing {
+    const struct operands *o; /* with no float narrower than float32 */
+    const struct arithmetic *arithmetic;
+    enum purpose purpose;
+    enum family family;
+    int port;
+    struct standard *standard;
+    int64_t count;
+    struct format format;
+    double terms;
+};
+
+/* A sequential sum's error, in roundings of its result. */
+static double growth(double terms)
+{
+    return sqrt(fmin(terms, LONGEST_PLAIN_SUM)) / 2 + fmin(terms, LONGEST_BIASED_SUM) / 128;
+}
+
+static double finite_or_zero(double x)
+{
+    return isfinite(x) ? x : 0;
+}
+
+static double largest_finite(const lks_tensor *t)
+{
+    double largest = 0;
+    for (int64_t i = tensor_count(t); i-- > 0;)
+        largest = fmax(largest, fabs(finite_or_zero(number_at(t, i))));
+    return largest;
+}
+
+static double mean_magnitude(const lks_tensor *t)
+{
+    double mean = 0;
+    int64_t count = tensor_count(t);
+    for (int64_t i = 0; i < count; i++)
+        mean += fabs(finite_or_zero(number_at(t, i))) / (double)count;
+    return mean;
+}
+
+/* The output for changed operands, or NULL if they give none of the same shape. */
+static lks_status output_of(const struct sizing *z, const struct operands *changed,
+                            const lks_tensor **output)
+{
+    lks_tensor *outputs;
+    TRY(operands_try(changed, &outputs));
+    bool fits = outputs && tensor_same_shape(&outputs[z->port], &z->standard->reference);
+    *output = fits ? &outputs[z->port] : NULL;
+    return LKS_OK;
+}
+
+static lks_status give_up_on(const struct sizing *z, int64_t i)
+{
+    return standard_allow(z->standard, i, INFINITY, false, z->o->arena, z->o->err);
+}
+
+/* a * |x|^b, with 0 for what is not finite. */
+static double magnitude(const struct change *change, double x, int64_t i)
+{
+    (void)i;
+    x = fabs(finite_or_zero(x));
+    return change->a * (change->b == 2 ? x * x : x);
+}
+
+/* Operands whose result is the sum of the terms' magnitudes, or of their squares. */
+static lks_status make_magnitudes(const struct operands *o, int power, struct operands *changed)
+{
+    TRY(operands_changed(o, &(struct change){magnitude, 1, power}, changed));
+    int subtracted = operands_are(o, "Sub") ? 1 : operands_are(o, "BatchNormalization") ? 3 : -1;
+    if (subtracted >= 0)
+        TRY(operands_change(changed, subtracted, changed->in[subtracted].dtype,
+                            &(struct change){magnitude, -1, 1}));
+    for (int a = 0; operands_are(o, "Gemm") && a < 2; a++) {
+        struct attr *attr = (struct attr *)operands_attr(changed, a ? "beta" : "alpha");
+        attr->f = power == 2 ? attr->f * attr->f : fabsf(attr->f);
+    }
+    return LKS_OK;
+}
+
+static bool has_fraction(double x, lks_dtype dtype)
+{
+    (void)dtype;
+    return x != floor(x);
+}
+
+static bool is_winograd(const struct sizing *z)
+{
+    return z->arithmetic->winograd && operands_are(z->o, "Conv") &&
+           tensor_span(&z->o->in[1], 2, z->o->in[1].rank) > 1;
+}
+
+static bool is_exact_sum(const struct sizing *z)
+{
+    bool scaled =
+        operands_are(z->o, "Gemm") && (has_fraction(operands_attr(z->o, "alpha")->f, LKS_FLOAT32) ||
+                                       has_fraction(operands_attr(z->o, "beta")->f, LKS_FLOAT32));
+    return z->purpose == TO_JUDGE && z->family == FAMILY_SUMS && !scaled && !is_winograd(z) &&
+           !operands_any(z->o, has_fraction);
+}
+
+/* Each element becomes the largest within `reach` of it along every axis from the third. */
+static lks_status spread_maxima(const struct operands *o, const lks_tensor *t, int64_t reach)
+{
+    int64_t count = tensor_count(t);
+    for (int d = 2; d < t->rank && count; d++) {
+        int64_t length = t->dims[d], stride = tensor_span(t, d + 1, t->rank);
+        lks_tensor before;
+        TRY(tensor_keep(t, o->arena, &before, o->err));
+        for (int64_t i = 0; i < count; i++) {
+            int64_t at = i / stride % length;
+            double largest = 0;
+            for (int64_t j = max64(at - reach, 0); j <= min64(at + reach, length - 1); j++)
+                largest = fmax(largest, number_at(&before, i + (j - at) * stride));
+            tensor_set_double(t, i, largest);
+        }
+    }
+    return LKS_OK;
+}
+
+static lks_status sum_magnitudes(const struct sizing *z, int power, const lks_tensor **sums)
+{
+    struct operands changed;
+    TRY(make_magnitudes(z->o, power, &changed));
+    if (is_winograd(z))
+        TRY(spread_maxima(z->o, &changed.in[1], WINOGRAD_REACH));
+    TRY(output_of(z, &changed, sums));
+    if (!*sums)
+        return FAIL(z->o->err, LKS_UNSUPPORTED, "the judge cannot size the terms of its sums");
+    return is_winograd(z) ? spread_maxima(z->o, *sums, WINOGRAD_REACH) : LKS_OK;
+}
+
+static lks_status size_sums(const struct sizing *z)
+{
+    const struct standard *s = z->standard;
+    struct format own = format_of(s->reference.dtype);
+    const lks_tensor *sums, *squares = NULL;
+    bool narrowed = z->format.unit > own.unit, exact = is_exact_sum(z);
+    TRY(sum_magnitudes(z, 1, &sums));
+    if (narrowed && op_is_among(z->o->node->op, " MatMul Gemm Einsum Conv ConvTranspose "))
+        TRY(sum_magnitudes(z, 2, &squares));
+    double gain = is_winograd(z) ? WINOGRAD_GAIN : 1, grown = growth(z->terms);
+    for (int64_t i = 0; i < z->count; i++) {
+        double sum = gain * number_at(sums, i), result = fabs(finite_or_zero(s->truth[i]));
+        if (!(sum <= z->format.max))
+            TRY(give_up_on(z, i));
+        if (exact && sum <= 1 / z->format.unit)
+            continue;
+        s->yard[i] = own.unit * (2 * sum + grown * result) + z->terms * own.tiny;
+        if (narrowed)
+            s->yard[i] +=
+                2 * z->format.unit * (squares ? gain * sqrt(number_at(squares, i)) + result : sum);
+    }
+    return LKS_OK;
+}
+
+/* Moves x by a * (|x| + b), up or down by the seed. */
+static double jitter(const struct change *change, double x, int64_t i)
+{
+    double step = finite_or_zero(change->a * (fabs(x) + change->b));
+    return random_at(change->seed, (uint64_t)i) & 1 ? x + step : x - step;
+}
+
+/* Adds how far the output moves when the inputs change by `roundings` roundings. */
+static lks_status add_sensitivity(const struct sizing *z, double roundings)
+{
+    const struct standard *s = z->standard;
+    bool elementwise = z->family < FAMILY_SUMS;
+    int changing = elementwise ? 1 : z->o->node->input_count;
+    const lks_tensor *still, *moved;
+    double *most;
+    TRY(output_of(z, z->o, &still));
+    TRY(ARENA_NEW(z->o->arena, most, z->count, z->o->err));
+    for (int probe = 0; still && probe < (elementwise ? 1 : PROBES); probe++) {
+        struct operands changed;
+        TRY(operands_copy(z->o, &changed));
+        for (int i = 0; i < changing; i++) {
+            if (!operands_is_float(z->o, i))
+                continue;
+            double level = i == 0 && !elementwise ? mean_magnitude(&z->o->in[0]) : 0;
+            TRY(operands_change(&changed, i, changed.in[i].dtype,
+                                &(struct change){jitter, PROBE, level, random_at(probe, i)}));
+        }
+        TRY(output_of(z, &changed, &moved));
+        for (int64_t i = 0; moved && i < z->count; i++)
+            most[i] =
+                fmax(most[i], finite_or_zero(fabs(number_at(moved, i) - number_at(still, i))));
+    }
+    double scale = roundings * z->format.unit / PROBE;
+    for (int64_t i = 0; i < z->count; i++)
+        s->yard[i] += scale * most[i];
+    return LKS_OK;
+}
+
+static lks_status size_function(const struct sizing *z)
+{
+    const struct standard *s = z->standard;
+    bool is_pow = operands_are(z->o, "Pow");
+    for (int64_t i = 0; i < z->count; i++) {
+        double result = fabs(s->truth[i]);
+        double least = z->family == FAMILY_SATURATES ? 1
+                       : z->family == FAMILY_GATED   ? fabs(number_at(&z->o->in[0], i))
+                       : is_pow                      ? result * fabs(log(result))
+                                                     : 0;
+        s->yard[i] = z->format.unit * (2 * result + finite_or_zero(least));
+    }
+    return add_sensitivity(z, 1);
+}
+
+static void size_softmax(const struct sizing *z)
+{
+    const struct standard *s = z->standard;
+    bool is_log = operands_are(z->o, "LogSoftmax");
+    double roundings = 4 + growth(z->terms);
+    for (int64_t i = 0; i < z->count; i++) {
+        double y = fabs(s->truth[i]);
+        /* Narrowing x comes before the maximum is subtracted; so may adding the logarithm. */
+        double x = is_log || z->arithmetic->narrow ? fabs(number_at(&z->o->in[0], i)) : 0;
+        double own = roundings + finite_or_zero(x);
+        s->yard[i] = z->format.unit * (is_log ? own + y : y * (own + finite_or_zero(-log(y))));
+    }
+}
+
+static lks_status size_composite(const struct sizing *z)
+{
+    const struct standard *s = z->standard;
+    const struct operands *o = z->o;
+    double roundings = 2 + growth(z->terms), level = mean_magnitude(&s->reference);
+    if (z->family == FAMILY_INTERPOLATES && !operands_are(o, "DeformConv")) {
+        /* A coordinate is good to a rounding of the axis's length, and the slope is at most this.
+         */
+        int64_t longest = 1;
+        for (int d = o->in[0].rank > 2 ? 2 : 0; d < o->in[0].rank; d++)
+            longest = max64(longest, o->in[0].dims[d]);
+        level = largest_finite(&o->in[0]) * (1 + (double)longest / roundings);
+    } else if (op_is_among(o->node->op, " RNN GRU LSTM ReduceLogSum ReduceLogSumExp HannWindow "
+                                        "HammingWindow BlackmanWindow SoftmaxCrossEntropyLoss ")) {
+        level = fmax(level, 1);
+    } else if (z->port > 0 && z->family == FAMILY_NORMALIZES) {
+        level += mean_magnitude(&o->in[0]);
+    }
+    for (int64_t i = 0; i < z->count; i++)
+        s->yard[i] = z->format.unit * roundings * (fabs(s->truth[i]) + level);
+    return add_sensitivity(z, roundings);
+}
+
+static lks_status size_family(const struct sizing *z)
+{
+    switch (z->family) {
+    case FAMILY_SELECTS:
+    case FAMILY_CASTS:
+    case FAMILY_QUANTIZES:
+    case FAMILY_ROUNDS:
+        for (int64_t i = 0; i < z->count; i++)
+            z->standard->yard[i] = 2 * z->format.unit * fabs(z->standard->truth[i]);
+        return LKS_OK;
+    case FAMILY_FUNCTION:
+    case FAMILY_SATURATES:
+    case FAMILY_GATED:
+        return size_function(z);
+    case FAMILY_SUMS:
+    case FAMILY_AVERAGES:
+        return size_sums(z);
+    case FAMILY_SOFTMAX:
+        size_softmax(z);
+        return LKS_OK;
+    default:
+        return size_composite(z);
+    }
+}
+
+/* No yardstick is below the reference's own error, and none decides the edge of overflow. */
+static lks_status finish(const struct sizing *z)
+{
+    const struct standard *s = z->standard;
+    double least = z->format.tiny / ELEMENT_LIMIT;
+    for (int64_t i = 0; i < z->count; i++) {
+        double own = number_at(&s->reference, i), truth = s->truth[i], yard = s->yard[i];
+        if (isfinite(own) && isfinite(truth)) {
+            if (yard > 0 || z->family != FAMILY_SUMS)
+                s->yard[i] = fmax(fmax(yard, least), fabs(own - truth));
+            if (!(fabs(truth) + ELEMENT_LIMIT * yard <= z->format.max))
+                TRY(give_up_on(z, i));
+            continue;
+        }
+        bool overflows = isinf(own) && (own > 0) == (truth > 0) &&
+                         fabs(truth) - ELEMENT_LIMIT * finite_or_zero(yard) > z->format.max;
+        if (!overflows && distance_between(own, truth) > 0)
+            TRY(give_up_on(z, i));
+        s->truth[i] = own;
+        s->yard[i] = 0;
+    }
+    return LKS_OK;
+}
+
+static bool never_rounds(enum family family)
+{
+    return family == FAMILY_SELECTS || family == FAMILY_CASTS;
+}
+
+lks_status yardstick_truth(const struct operands *o, lks_tensor **truth)
+{
+    struct operands wide;
+    *truth = NULL;
+    if (never_rounds(family_of(o)) || family_of(o) == FAMILY_QUANTIZES)
+        return LKS_OK;
+    TRY(operands_widened(o, FLOATS, LKS_FLOAT64, &wide));
+    return operands_try(&wide, truth);
+}
+
+static bool needs_yardstick(const struct sizing *z)
+{
+    const lks_tensor *output = &z->standard->reference;
+    if (output->kind != LKS_TENSOR || !dtype_in(output->dtype, FLOATS))
+        return false;
+    /* An engine may leave out a cast that only loses digits. */
+    return !never_rounds(z->family) || z->format.unit > format_of(output->dtype).unit ||
+           (z->family == FAMILY_CASTS && z->purpose == TO_PERTURB &&
+            dtype_in(z->o->in[0].dtype, FLOATS));
+}
+
+static lks_status size_output(struct sizing *z, const lks_tensor *truth)
+{
+    struct standard *s = z->standard;
+    z->format = format_declared(z->arithmetic, s->reference.dtype);
+    if (!needs_yardstick(z))
+        return LKS_OK;
+    z->count = tensor_count(&s->reference);
+    z->terms = family_terms(z->o, &s->reference);
+    TRY(standard_loosen(s, z->o->arena, z->o->err));
+    for (int64_t i = 0; truth && tensor_same_shape(truth, &s->reference) && i < z->count; i++)
+        s->truth[i] = number_at(truth, i);
+    s->in_bulk = true;
+    TRY(size_family(z));
+    return finish(z);
+}
+
+lks_status yardstick_make(const struct operands *o, const struct arithmetic *arithmetic,
+                          enum purpose purpose, struct standard **standards)
+{
+    lks_tensor *reference, *truth = NULL;
+    struct operands single;
+    TRY(operands_evaluate(o, &reference));
+    TRY(ARENA_NEW(o->arena, *standards, o->node->output_count, o->err));
+    for (int port = 0; port < o->node->output_count; port++) {
+        TRY(standard_create(&(*standards)[port], &reference[port], o->arena, o->err));
+        (*standards)[port].bitwise = arithmetic->exact;
+    }
+    if (arithmetic->exact)
+        return LKS_OK;
+    if (purpose == TO_JUDGE)
+        TRY(yardstick_truth(o, &truth));
+    TRY(operands_widened(o, FLOATS & ~TYPE(LKS_FLOAT64), LKS_FLOAT32, &single));
+    for (int port = 0; port < o->node->output_count; port++) {
+        struct sizing z = {&single, arithmetic, purpose, family_of(o), port, &(*standards)[port]};
+        TRY(size_output(&z, truth ? &truth[port] : NULL));
+    }
+    return leeway_grant(o, arithmetic, *standards);
+}

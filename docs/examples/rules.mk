@@ -1,0 +1,28 @@
+# Plug-ins: the examples here, and a user's own under a sanitizer.
+PLUGIN_FLAGS := -std=gnu11 -Iinclude -shared -fPIC -pthread $(WARNINGS)
+PLUGIN_LIBS_openblas := -lopenblas
+PLUGIN_LIBS_xnnpack := -lXNNPACK
+
+$(BUILD)/examples/%.so: docs/examples/%.c $(wildcard include/lockstep/*.h) $(BUILD)/gen/flags
+	@mkdir -p $(@D)
+	$(CC) $(PLUGIN_FLAGS) $(CPPFLAGS) $(CFLAGS) $< $(PLUGIN_LIBS_$*) -o $@
+
+.PHONY: examples run-examples plugin-tsan plugin-asan
+examples:
+	@$(SETUP) build examples
+	@$(MAKE) $(AGAIN) run-examples
+
+run-examples: $(BUILD)/lockstep $(patsubst docs/%.c,$(BUILD)/%.so,$(wildcard docs/examples/*.c))
+	$< conform --engine $(BUILD)/examples/matmul.so --filter matmul --stable
+	$< conform --engine $(BUILD)/examples/openblas.so --filter matmul
+	$< conform --engine $(BUILD)/examples/xnnpack.so --filter 'conv/[dglt]*' \
+	    --known docs/examples/xnnpack.known
+
+# make plugin-tsan PLUGIN='kernel.c -lm' ARGS='--filter matmul'
+plugin-tsan plugin-asan: plugin-%:
+	@test -n "$(PLUGIN)" || { echo "Name the plug-in's sources: make $@ PLUGIN=kernel.c" >&2; exit 2; }
+	@$(SETUP) build
+	@echo "Building $(BUILD)/$*/lockstep and $(BUILD)/$*/plugin.so"
+	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$* CFLAGS='-O1 -g $(SANITIZE_$*)' $(BUILD)/$*/lockstep
+	$(CC) -Iinclude -shared -fPIC -pthread -O1 -g $(SANITIZE_$*) $(PLUGIN) -o $(BUILD)/$*/plugin.so
+	$(BUILD)/$*/lockstep conform --engine $(BUILD)/$*/plugin.so$(OPTION:%=:%) --fail-fast $(ARGS)
