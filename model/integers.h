@@ -37,4 +37,14 @@ static inline int64_t round_up(int64_t a, int64_t b)
     return ceil_div(a, b) * b;
 }
 
+static inline int64_t greatest_common_divisor(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 #endif

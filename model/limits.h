@@ -6,6 +6,8 @@
 
 /* For a tensor's element count, with empty dimensions counted as 1, so no product overflows. */
 #define MAX_ELEMENTS (INT64_C(1) << 48)
+/* Bytes of a map that the engine computes region by region, and never holds whole. */
+#define MAX_STREAMED_BYTES (INT64_C(1) << 38)
 /* Nodes in a model, with subgraphs, after its functions are inlined. */
 #define MAX_NODES 4000000
 /* Subgraphs within subgraphs, and functions within functions. */

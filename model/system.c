@@ -51,11 +51,6 @@ static void advise(const void *bytes, size_t size, int advice)
         madvise((char *)bytes + skip, (size - skip) & ~(page - 1), advice);
 }
 
-void system_advise_cold(const void *bytes, size_t size)
-{
-    advise(bytes, size, MADV_DONTNEED);
-}
-
 #ifdef __linux__
 
 #include <signal.h>

@@ -33,7 +33,5 @@ lks_status system_pin_thread(const int *cpus, int count, lks_error *err);
 
 /* Hints that a large block will be used densely. */
 void system_advise_dense(void *block, size_t bytes);
-/* Hints that this part of a read-only file mapping need not stay resident. */
-void system_advise_cold(const void *bytes, size_t size);
 
 #endif

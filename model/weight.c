@@ -40,11 +40,17 @@ static bool needs_unpacking(lks_dtype dtype)
     return dtype_traits(dtype)->bits < 8 || dtype == LKS_BOOL;
 }
 
-bool weight_is_direct(const struct weight *weight)
+bool weight_is_verbatim(const struct weight *weight)
 {
     lks_dtype dtype = weight->shape.dtype;
     return !weight->is_seeded && weight->bytes && dtype_in(dtype, ANY_TYPE) &&
-           !needs_unpacking(dtype) && (uintptr_t)weight->bytes % dtype_size(dtype) == 0;
+           !needs_unpacking(dtype);
+}
+
+bool weight_is_direct(const struct weight *weight)
+{
+    return weight_is_verbatim(weight) &&
+           (uintptr_t)weight->bytes % dtype_size(weight->shape.dtype) == 0;
 }
 
 void weight_read(const struct weight *weight, int64_t first, int64_t count, void *elements)

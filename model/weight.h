@@ -18,6 +18,8 @@ size_t weight_size(const lks_tensor *shape);
 /* Writes `t` in that layout. */
 void weight_pack(const lks_tensor *t, void *bytes);
 
+/* Whether the bytes are the elements as they would be in memory, but for their alignment. */
+bool weight_is_verbatim(const struct weight *weight);
 /* Whether weight_load borrows the bytes as they lie. */
 bool weight_is_direct(const struct weight *weight);
 /* Gives the values, borrowed if possible. Free the result with lks_tensor_free. */

@@ -23,16 +23,6 @@ struct axis {
     int count;
 };
 
-static int64_t greatest_common_divisor(int64_t a, int64_t b)
-{
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* The bands of the outputs phase, phase + stride, phase + 2 * stride and so on. */
 static lks_status cut_phase(const struct call *c, const struct window *w, int d, int64_t phase,
                             struct axis *axis)

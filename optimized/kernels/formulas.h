@@ -1,0 +1,28 @@
+/*
+ * The elementwise functions, as MAP(name, formula of the vectors a, b and c). The includer defines
+ * MAP. Truth values are 0 and 1.
+ */
+MAP(add, v_add(a, b))
+MAP(sub, v_sub(a, b))
+MAP(mul, v_mul(a, b))
+MAP(div, v_div(a, b))
+MAP(fma, v_fma(a, b, c))
+MAP(max, v_max(a, b))
+MAP(min, v_min(a, b))
+MAP(at_least, v_at_least(a, b))
+MAP(at_most, v_at_most(a, b))
+MAP(less, v_if_less(a, b, v_set(1), v_set(0)))
+MAP(equal, v_if_equal(a, b, v_set(1), v_set(0)))
+MAP(if_zero, v_if_equal(a, v_set(0), b, c))
+MAP(if_negative, v_if_less(a, v_set(0), b, c))
+MAP(copysign, v_copysign(a, b))
+MAP(floor, v_if_less(a, v_round(a), v_sub(v_round(a), v_set(1)), v_round(a)))
+MAP(relu, v_relu(a))
+MAP(neg, v_neg(a))
+MAP(abs, v_abs(a))
+MAP(sqrt, v_sqrt(a))
+MAP(round, v_round(a))
+MAP(exp, v_exp(a))
+MAP(sigmoid, v_sigmoid(a))
+MAP(tanh, v_tanh(a))
+MAP(erf, v_erf(a))

@@ -1,0 +1,90 @@
+/*
+ * The inner loops, compiled once per instruction set. They never allocate or fail, touch no byte
+ * outside what they are given, and give the same bits on every instruction set.
+ */
+#ifndef OPTIMIZED_KERNELS_KERNELS_H
+#define OPTIMIZED_KERNELS_KERNELS_H
+
+#include "model/dtype.h"
+#include "model/integers.h"
+
+#define MAX_TILE_ROWS 12
+
+/* Terms of a contraction that lie next to each other in memory, for each row of a tile. */
+struct stretch {
+    const float *a[MAX_TILE_ROWS];
+    int64_t length;
+};
+
+enum tile_kind {
+    TILE_PRODUCT,   /* out[r][c] = chain over terms t of a[r][t] * b[t][c] */
+    TILE_PAIRS,     /* the same in int32, where each term is a pair of int16 */
+    TILE_DEPTHWISE, /* out[r][c] = chain over stretches s of a[r][c] * b[s][c] */
+    TILE_MAXIMUM,   /* out[r][c] = maximum over stretches of a[r][c] */
+};
+
+/* What becomes of finished sums, in this order. */
+struct tile_finish {
+    bool to_int32; /* they are whole, and become int32, as is `bias` */
+    const float *bias;
+    bool has_addend, relu, clamps;
+    float low, high;
+};
+
+/*
+ * A few rows by one panel of columns, summed in registers. Rows of `b` are padded to whole vectors.
+ * Entries of `a` past `rows`, up to the height that tile_rows gives, must be readable.
+ */
+struct tile {
+    const struct stretch *stretches;
+    int stretch_count, rows, columns;
+    int64_t a_shift; /* added to every pointer in `a` */
+    int64_t column;  /* added to `out`, `addend` and `bias` */
+    const float *b;
+    int64_t b_stride;
+    bool resume;                      /* go on from the sums in `out` */
+    const struct tile_finish *finish; /* NULL while terms remain */
+    float *out[MAX_TILE_ROWS];
+    const float *addend[MAX_TILE_ROWS];
+};
+
+/* y[i] = f(a[i], b[i], c[i]) for i < count. Unused arguments are readable. `y` overlaps none. */
+typedef void map_function(float *y, const float *a, const float *b, const float *c, int64_t count);
+
+enum map_op {
+#define MAP(name, formula) MAP_##name,
+#include "optimized/kernels/formulas.h"
+#undef MAP
+    MAP_OP_COUNT
+};
+
+/* Element (r, i) is at data + r * row_stride + i * stride, in elements. */
+struct sheet {
+    char *data;
+    int64_t row_stride, stride;
+};
+
+struct kernels {
+    const char *isa;
+    int lanes, panel; /* floats in a vector, and columns in a tile */
+    int (*tile_rows)(enum tile_kind kind, int columns); /* the height of a full tile */
+    void (*tile)(enum tile_kind kind, const struct tile *tile);
+    map_function *const *map; /* by enum map_op */
+    /* Copies elements of `size` bytes, at any alignment. */
+    void (*copy)(struct sheet to, struct sheet from, int64_t rows, int64_t length, size_t size);
+    /* From HALVES, SHORT_INTEGERS or INDICES, rounding to nearest. */
+    void (*widen)(float *to, const void *from, lks_dtype dtype, int64_t count);
+    /* To HALVES, rounding to nearest, or to SHORT_INTEGERS, from whole values in their range. */
+    void (*narrow)(void *to, lks_dtype dtype, const float *from, int64_t count);
+};
+
+#define FLOAT32 TYPE(LKS_FLOAT32)
+#define HALVES (TYPE(LKS_FLOAT16) | TYPE(LKS_BFLOAT16))
+/* The integer types whose every value is a float32. */
+#define SHORT_INTEGERS (BOOLS | BYTES | TYPE(LKS_INT16) | TYPE(LKS_UINT16))
+
+/* The kernels for the instruction sets that this processor has, fastest first; NULL past the last.
+ */
+const struct kernels *kernels_at(int index);
+
+#endif

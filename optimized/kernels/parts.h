@@ -1,0 +1,20 @@
+/* What the kernel sources give each other, under names that carry the instruction set. */
+#ifndef OPTIMIZED_KERNELS_PARTS_H
+#define OPTIMIZED_KERNELS_PARTS_H
+
+#include "optimized/kernels/kernels.h"
+
+#include SIMD_HEADER
+
+/* For a function whose constant arguments must be folded into each caller. */
+#define SPECIALIZED static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+
+int ISA(tile_rows)(enum tile_kind kind, int columns);
+void ISA(tile)(enum tile_kind kind, const struct tile *tile);
+extern map_function *const ISA(map)[MAP_OP_COUNT];
+void ISA(copy)(struct sheet to, struct sheet from, int64_t rows, int64_t length, size_t size);
+void ISA(widen)(float *to, const void *from, lks_dtype dtype, int64_t count);
+void ISA(narrow)(void *to, lks_dtype dtype, const float *from, int64_t count);
+
+#endif

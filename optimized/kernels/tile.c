@@ -1,0 +1,189 @@
+/* The register tile behind products, convolutions and pools. */
+#include "optimized/kernels/parts.h"
+
+#include <math.h>
+
+#define ROWS 6
+
+/* A tile's constant shape, and how many lanes of its last vector are in use. */
+struct form {
+    enum tile_kind kind;
+    int rows, vectors, last;
+};
+
+typedef vf sums_t[MAX_TILE_ROWS][PANEL_VECTORS];
+
+SPECIALIZED vf load_vector(struct form f, const float *row, int64_t v)
+{
+    return v == f.vectors - 1 ? v_load_part(row + v * LANES, f.last) : v_load(row + v * LANES);
+}
+
+SPECIALIZED void start(struct form f, const struct tile *t, sums_t sums)
+{
+    UNROLL
+    for (int r = 0; r < f.rows; r++) {
+        UNROLL
+        for (int v = 0; v < f.vectors; v++)
+            sums[r][v] = v_set(f.kind == TILE_MAXIMUM ? -INFINITY : 0);
+    }
+    if (!t->resume)
+        return;
+    UNROLL
+    for (int r = 0; r < f.rows; r++) {
+        const float *row = t->out[r < t->rows ? r : 0] + t->column;
+        UNROLL
+        for (int v = 0; v < f.vectors; v++)
+            sums[r][v] = load_vector(f, row, v);
+    }
+}
+
+/* Each row's term is one number, which meets a row of b. */
+SPECIALIZED void add_products(struct form f, const struct tile *t, sums_t sums)
+{
+    const float *b = t->b;
+    int64_t b_stride = t->b_stride;
+    for (int s = 0; s < t->stretch_count; s++) {
+        const struct stretch *stretch = &t->stretches[s];
+        for (int64_t k = t->a_shift, end = k + stretch->length; k < end; k++, b += b_stride) {
+            vf weights[PANEL_VECTORS];
+            UNROLL
+            for (int64_t v = 0; v < f.vectors; v++)
+                weights[v] = v_load(b + v * LANES);
+            UNROLL
+            for (int r = 0; r < f.rows; r++) {
+                vf a = v_set(stretch->a[r][k]);
+                UNROLL
+                for (int v = 0; v < f.vectors; v++)
+                    sums[r][v] = f.kind == TILE_PAIRS ? v_dot_pairs(a, weights[v], sums[r][v])
+                                                      : v_fma(a, weights[v], sums[r][v]);
+            }
+        }
+    }
+}
+
+/* Each row's term is a vector, with a lane for each column. */
+SPECIALIZED void add_lanes(struct form f, const struct tile *t, sums_t sums)
+{
+    for (int s = 0; s < t->stretch_count; s++) {
+        UNROLL
+        for (int r = 0; r < f.rows; r++) {
+            const float *row = t->stretches[s].a[r] + t->a_shift;
+            UNROLL
+            for (int64_t v = 0; v < f.vectors; v++) {
+                vf a = load_vector(f, row, v);
+                sums[r][v] = f.kind == TILE_MAXIMUM
+                                 ? v_max(sums[r][v], a)
+                                 : v_fma(a, v_load(t->b + s * t->b_stride + v * LANES), sums[r][v]);
+            }
+        }
+    }
+}
+
+/* Sets each sum to `value`, which may use x, r and v. */
+#define UPDATE(value)                                                                              \
+    UNROLL for (int r = 0; r < f.rows; r++) UNROLL for (int v = 0; v < f.vectors; v++)             \
+    {                                                                                              \
+        vf x = sums[r][v];                                                                         \
+        sums[r][v] = (value);                                                                      \
+    }
+
+SPECIALIZED void finish(struct form f, const struct tile *t, sums_t sums)
+{
+    const struct tile_finish *how = t->finish;
+    if (how->to_int32) {
+        if (f.kind != TILE_PAIRS)
+            UPDATE(v_to_int32(x))
+        if (how->bias)
+            UPDATE(v_add_int32(x, load_vector(f, how->bias + t->column, v)))
+        return;
+    }
+    if (f.kind == TILE_PAIRS)
+        return;
+    if (how->bias)
+        UPDATE(v_add(x, load_vector(f, how->bias + t->column, v)))
+    if (how->has_addend)
+        UPDATE(v_add(x, load_vector(f, t->addend[r < t->rows ? r : 0] + t->column, v)))
+    if (how->relu)
+        UPDATE(v_relu(x))
+    if (how->clamps)
+        UPDATE(v_min(v_max(x, v_set(how->low)), v_set(how->high)))
+}
+
+SPECIALIZED void compute(enum tile_kind kind, int rows, int vectors, const struct tile *t)
+{
+    struct form f = {kind, rows, vectors, t->columns - (vectors - 1) * LANES};
+    sums_t sums;
+    start(f, t, sums);
+    if (kind == TILE_PRODUCT || kind == TILE_PAIRS)
+        add_products(f, t, sums);
+    else
+        add_lanes(f, t, sums);
+    if (t->finish)
+        finish(f, t, sums);
+    int used = t->rows;
+    int64_t column = t->column;
+    UNROLL
+    for (int r = 0; r < rows; r++) {
+        if (r >= used)
+            break;
+        float *row = t->out[r] + column;
+        UNROLL
+        for (int64_t v = 0; v < vectors - 1; v++)
+            v_store(row + v * LANES, sums[r][v]);
+        v_store_part(row + (int64_t)(vectors - 1) * LANES, sums[r][vectors - 1], f.last);
+    }
+}
+
+/* One function for each kind and height, so that the compiler allots registers to each apart. */
+#define TILE_FUNCTION(name, kind, rows)                                                            \
+    __attribute__((noinline)) static void name(const struct tile *t)                               \
+    {                                                                                              \
+        any_width(kind, rows, t);                                                                  \
+    }
+
+SPECIALIZED bool fits(int rows, int vectors)
+{
+    return vectors <= PANEL_VECTORS && rows * vectors <= ACCUMULATORS;
+}
+
+SPECIALIZED void any_width(enum tile_kind kind, int rows, const struct tile *t)
+{
+    if (fits(rows, 4) && t->columns > 3 * LANES)
+        compute(kind, rows, 4, t);
+    else if (fits(rows, 3) && t->columns > 2 * LANES)
+        compute(kind, rows, 3, t);
+    else if (fits(rows, 2) && t->columns > LANES)
+        compute(kind, rows, 2, t);
+    else
+        compute(kind, rows, 1, t);
+}
+
+TILE_FUNCTION(product_row, TILE_PRODUCT, 1)
+TILE_FUNCTION(product_half, TILE_PRODUCT, ROWS / 2)
+TILE_FUNCTION(product_full, TILE_PRODUCT, ROWS)
+TILE_FUNCTION(product_tall, TILE_PRODUCT, MAX_TILE_ROWS)
+TILE_FUNCTION(pairs_row, TILE_PAIRS, 1)
+TILE_FUNCTION(pairs_full, TILE_PAIRS, ROWS)
+TILE_FUNCTION(depthwise, TILE_DEPTHWISE, ROWS)
+TILE_FUNCTION(maximum, TILE_MAXIMUM, ROWS)
+
+/* A narrow product has too few sums to hide the latency of a multiply-add, unless it is tall. */
+int ISA(tile_rows)(enum tile_kind kind, int columns)
+{
+    bool tall = kind == TILE_PRODUCT && fits(MAX_TILE_ROWS, (columns + LANES - 1) / LANES);
+    return tall ? MAX_TILE_ROWS : ROWS;
+}
+
+void ISA(tile)(enum tile_kind kind, const struct tile *tile)
+{
+    int rows = tile->rows;
+    if (kind == TILE_PRODUCT)
+        (rows > ROWS       ? product_tall
+         : rows > ROWS / 2 ? product_full
+         : rows > 1        ? product_half
+                           : product_row)(tile);
+    else if (kind == TILE_PAIRS)
+        (rows > 1 ? pairs_full : pairs_row)(tile);
+    else
+        (kind == TILE_DEPTHWISE ? depthwise : maximum)(tile);
+}

@@ -1,0 +1,124 @@
+/* Activation functions, each with the roundings of its formula in the reference. */
+#include "optimized/ops/table.h"
+
+#include "ref/rules/elementwise.h"
+
+#include <math.h>
+#include <string.h>
+
+static struct slot attribute(struct builder *b, const char *name)
+{
+    return scalar(b, attr_of(b->call, name)->f);
+}
+
+static struct slot times(struct builder *b, struct slot x, float factor)
+{
+    return map2(b, MAP_mul, x, scalar(b, factor));
+}
+
+static bool leaky(struct builder *b)
+{
+    struct slot x = *b->in[0], slope = b->in[1] ? *b->in[1] : attribute(b, "alpha");
+    if (b->call->op->since < 7 && slope.rank == 1) {
+        lks_tensor by_channel = aligned_at(b->call->in[1], 1, x.rank);
+        slope = reshaped(b, slope, by_channel.rank, by_channel.dims);
+    }
+    b->out[0] = map3(b, MAP_if_negative, x, map2(b, MAP_mul, slope, x), x);
+    return true;
+}
+
+static bool thresholded_relu(struct builder *b)
+{
+    struct slot x = *b->in[0], above = map2(b, MAP_less, attribute(b, "alpha"), x);
+    b->out[0] = map3(b, MAP_if_zero, above, scalar(b, 0), x);
+    return true;
+}
+
+static struct slot ramp(struct builder *b, struct slot x, struct slot alpha, struct slot beta)
+{
+    struct slot y = map2(b, MAP_at_least, map3(b, MAP_fma, alpha, x, beta), scalar(b, 0));
+    return map2(b, MAP_at_most, y, scalar(b, 1));
+}
+
+static bool hard_sigmoid(struct builder *b)
+{
+    b->out[0] = ramp(b, *b->in[0], attribute(b, "alpha"), attribute(b, "beta"));
+    return true;
+}
+
+static bool hard_swish(struct builder *b)
+{
+    struct slot x = *b->in[0];
+    b->out[0] = map2(b, MAP_mul, x, ramp(b, x, scalar(b, 1.0f / 6), scalar(b, 0.5f)));
+    return true;
+}
+
+static struct slot gated(struct builder *b, struct slot x, struct slot factor)
+{
+    return map2(b, MAP_mul, x, map1(b, MAP_sigmoid, map2(b, MAP_mul, x, factor)));
+}
+
+static bool swish(struct builder *b)
+{
+    b->out[0] = gated(b, *b->in[0], attribute(b, "alpha"));
+    return true;
+}
+
+static bool softsign(struct builder *b)
+{
+    struct slot x = *b->in[0];
+    b->out[0] = map2(b, MAP_div, x, map2(b, MAP_add, scalar(b, 1), map1(b, MAP_abs, x)));
+    return true;
+}
+
+static bool mish(struct builder *b)
+{
+    struct slot x = *b->in[0], two = scalar(b, 2);
+    struct slot e = map1(b, MAP_exp, map2(b, MAP_at_most, x, scalar(b, 20)));
+    struct slot n = map2(b, MAP_mul, e, map2(b, MAP_add, e, two));
+    b->out[0] = map2(b, MAP_mul, x, map2(b, MAP_div, n, map2(b, MAP_add, n, two)));
+    return true;
+}
+
+static bool gelu(struct builder *b)
+{
+    struct slot x = *b->in[0];
+    if (strcmp(attr_of(b->call, "approximate")->s, "tanh") == 0) {
+        const double linear = M_2_SQRTPI * M_SQRT2;
+        struct slot cubic = scalar(b, (float)(linear * 0.044715));
+        b->out[0] =
+            gated(b, x, map3(b, MAP_fma, map2(b, MAP_mul, x, x), cubic, scalar(b, (float)linear)));
+    } else {
+        struct slot half = times(b, x, 0.5f);
+        b->out[0] = map3(b, MAP_fma, half, map1(b, MAP_erf, times(b, x, (float)M_SQRT1_2)), half);
+    }
+    return true;
+}
+
+static struct slot bound(struct builder *b, int input, const char *name, float absent)
+{
+    if (attr_find(b->call, name))
+        return attribute(b, name);
+    return b->in[input] ? reshaped(b, *b->in[input], 0, NULL) : scalar(b, absent);
+}
+
+static bool clip(struct builder *b)
+{
+    struct slot raised = map2(b, MAP_max, *b->in[0], bound(b, 1, "min", -INFINITY));
+    b->out[0] = map2(b, MAP_min, raised, bound(b, 2, "max", INFINITY));
+    return true;
+}
+
+LOWERINGS(activations) = {
+    {"LeakyRelu", leaky},
+    {"PRelu", leaky},
+    {"ThresholdedRelu", thresholded_relu},
+    {"HardSigmoid", hard_sigmoid},
+    {"HardSwish", hard_swish},
+    {"Swish", swish},
+    {"Softsign", softsign},
+    {"Mish", mish},
+    {"Gelu", gelu},
+    {"Clip", clip, .types = FLOAT32 | SHORT_INTEGERS},
+    {0},
+};

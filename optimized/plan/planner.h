@@ -1,0 +1,32 @@
+/* The passes that make a plan. As in the builder, a failure jumps out of them. */
+#ifndef OPTIMIZED_PLAN_PLANNER_H
+#define OPTIMIZED_PLAN_PLANNER_H
+
+#include "optimized/plan/plan.h"
+#include "optimized/steps/builder.h"
+
+struct planner {
+    struct builder b;
+    struct workshop *shop;
+    struct plan *plan;
+    /* The node being lowered. */
+    struct call call;
+    struct arena call_arena;
+    size_t folding_peak; /* the most that the account held while planning */
+};
+
+/* Turns nodes into steps, and has the reference evaluate shape arithmetic. */
+void lower_nodes(struct planner *p);
+/* Decides which results are kept between runs, and drops the steps that are not needed. */
+void keep_constants(struct planner *p);
+/* Moves elementwise steps and copies into the steps before them. */
+void fuse_steps(struct planner *p);
+/* Groups the steps that can advance together. */
+void form_chains(struct planner *p);
+/* Sizes the chains' regions, and places the buffers. */
+void fit_memory(struct planner *p);
+
+/* Takes the NULLs out of the list of steps. */
+void compact_steps(struct builder *b);
+
+#endif

@@ -1,0 +1,131 @@
+/* The vector wrappers on AVX2 with FMA. portable.h says what each means. */
+#ifndef OPTIMIZED_SIMD_AVX2_H
+#define OPTIMIZED_SIMD_AVX2_H
+
+#include <immintrin.h>
+#include <stdint.h>
+
+#define ISA(name) name##_avx2
+#define ISA_NAME "avx2"
+#define LANES 8
+#define PANEL_VECTORS 2
+#define ACCUMULATORS 12
+
+typedef __m256 vf;
+typedef int32_t vi __attribute__((vector_size(4 * LANES)));
+typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
+
+static inline vf v_set(float x)
+{
+    return _mm256_set1_ps(x);
+}
+
+static inline vf v_load(const void *p)
+{
+    return _mm256_loadu_ps(p);
+}
+
+static inline void v_store(void *p, vf x)
+{
+    _mm256_storeu_ps(p, x);
+}
+
+static inline __m256i first_lanes(int count)
+{
+    return (__m256i)((vi){0, 1, 2, 3, 4, 5, 6, 7} < count);
+}
+
+static inline vf v_load_part(const void *p, int count)
+{
+    return count == LANES ? v_load(p) : _mm256_maskload_ps(p, first_lanes(count));
+}
+
+static inline void v_store_part(void *p, vf x, int count)
+{
+    if (count == LANES)
+        v_store(p, x);
+    else
+        _mm256_maskstore_ps(p, first_lanes(count), x);
+}
+
+static inline vf v_fma(vf a, vf b, vf c)
+{
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+static inline vf v_sqrt(vf x)
+{
+    return _mm256_sqrt_ps(x);
+}
+
+static inline vf v_round(vf x)
+{
+    return _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+}
+
+static inline vf v_if_less(vf a, vf b, vf then, vf otherwise)
+{
+    return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_LT_OQ));
+}
+
+static inline vf v_if_equal(vf a, vf b, vf then, vf otherwise)
+{
+    return _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps(a, b, _CMP_EQ_OQ));
+}
+
+/* The instructions give their second operand for NaN and for equal values. */
+static inline vf v_at_most(vf x, vf limit)
+{
+    return _mm256_min_ps(limit, x);
+}
+
+static inline vf v_at_least(vf x, vf limit)
+{
+    return _mm256_max_ps(limit, x);
+}
+
+static inline vf v_max(vf a, vf b)
+{
+    vf larger = _mm256_and_ps(_mm256_max_ps(a, b), _mm256_max_ps(b, a));
+    return _mm256_or_ps(larger, _mm256_cmp_ps(a, b, _CMP_UNORD_Q));
+}
+
+static inline vf v_min(vf a, vf b)
+{
+    return _mm256_or_ps(_mm256_min_ps(a, b), _mm256_min_ps(b, a));
+}
+
+static inline vf v_relu(vf x)
+{
+    return _mm256_and_ps(x, _mm256_cmp_ps(x, _mm256_setzero_ps(), _CMP_NLE_UQ));
+}
+
+static inline vf v_dot_pairs(vf a, vf b, vf sum)
+{
+    return (vf)_mm256_add_epi32((__m256i)sum, _mm256_madd_epi16((__m256i)a, (__m256i)b));
+}
+
+static inline void v_transpose(vf rows[LANES])
+{
+    vf pairs[LANES], quads[LANES];
+#pragma GCC unroll 4
+    for (int i = 0; i < LANES; i += 2) {
+        pairs[i] = _mm256_unpacklo_ps(rows[i], rows[i + 1]);
+        pairs[i + 1] = _mm256_unpackhi_ps(rows[i], rows[i + 1]);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < LANES; i += 2) {
+        int from = i / 4 * 4 + i / 2 % 2;
+        quads[i] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0x44);
+        quads[i + 1] = _mm256_shuffle_ps(pairs[from], pairs[from + 2], 0xee);
+    }
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        rows[i] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x20);
+        rows[i + 4] = _mm256_permute2f128_ps(quads[i], quads[i + 4], 0x31);
+    }
+}
+
+#include "optimized/simd/common.h"
+
+#endif

@@ -1,0 +1,137 @@
+/* The vector wrappers in plain C. These define what the other instruction sets must match. */
+#ifndef OPTIMIZED_SIMD_PORTABLE_H
+#define OPTIMIZED_SIMD_PORTABLE_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#define ISA(name) name##_portable
+#define ISA_NAME "portable"
+#define LANES 4
+#define PANEL_VECTORS 2 /* the width of a tile */
+#define ACCUMULATORS 12 /* registers that a tile's sums may take */
+
+typedef float vf __attribute__((vector_size(4 * LANES)));
+typedef int32_t vi __attribute__((vector_size(4 * LANES)));
+typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
+
+static inline vf v_set(float x)
+{
+    return (vf){x, x, x, x};
+}
+
+static inline vf v_load(const void *p)
+{
+    vf x;
+    memcpy(&x, p, sizeof x);
+    return x;
+}
+
+static inline void v_store(void *p, vf x)
+{
+    memcpy(p, &x, sizeof x);
+}
+
+/* The first `count` lanes, from 1 to LANES. The other lanes load as +0, and are not stored. */
+static inline vf v_load_part(const void *p, int count)
+{
+    vf x = {0};
+    if (count == LANES)
+        return v_load(p);
+    memcpy(&x, p, (size_t)count * sizeof(float));
+    return x;
+}
+
+static inline void v_store_part(void *p, vf x, int count)
+{
+    if (count == LANES)
+        v_store(p, x);
+    else
+        memcpy(p, &x, (size_t)count * sizeof(float));
+}
+
+static inline vf v_fma(vf a, vf b, vf c)
+{
+    return (vf){fmaf(a[0], b[0], c[0]), fmaf(a[1], b[1], c[1]), fmaf(a[2], b[2], c[2]),
+                fmaf(a[3], b[3], c[3])};
+}
+
+static inline vf v_sqrt(vf x)
+{
+    return (vf){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+}
+
+/* To the nearest whole number, ties to even. */
+static inline vf v_round(vf x)
+{
+    return (vf){nearbyintf(x[0]), nearbyintf(x[1]), nearbyintf(x[2]), nearbyintf(x[3])};
+}
+
+static inline vf v_blend(vi mask, vf then, vf otherwise)
+{
+    return (vf)((mask & (vi)then) | (~mask & (vi)otherwise));
+}
+
+/* a < b ? then : otherwise */
+static inline vf v_if_less(vf a, vf b, vf then, vf otherwise)
+{
+    return v_blend(a < b, then, otherwise);
+}
+
+/* a == b ? then : otherwise */
+static inline vf v_if_equal(vf a, vf b, vf then, vf otherwise)
+{
+    return v_blend(a == b, then, otherwise);
+}
+
+/* x > limit ? limit : x */
+static inline vf v_at_most(vf x, vf limit)
+{
+    return v_if_less(limit, x, limit, x);
+}
+
+/* x < limit ? limit : x */
+static inline vf v_at_least(vf x, vf limit)
+{
+    return v_if_less(x, limit, limit, x);
+}
+
+/* Both pass NaN on, and order -0 below +0. */
+static inline vf v_max(vf a, vf b)
+{
+    vf larger = v_if_equal(b, b, v_at_least(a, b), b);
+    return v_if_equal(a, b, (vf)((vi)a & (vi)b), larger);
+}
+
+static inline vf v_min(vf a, vf b)
+{
+    vf smaller = v_if_equal(b, b, v_at_most(a, b), b);
+    return v_if_equal(a, b, (vf)((vi)a | (vi)b), smaller);
+}
+
+/* v_max(x, +0) */
+static inline vf v_relu(vf x)
+{
+    return (vf)(~(x <= v_set(0)) & (vi)x);
+}
+
+/* With each lane as two int16: sum + a.low * b.low + a.high * b.high, in int32 that wraps. */
+static inline vf v_dot_pairs(vf a, vf b, vf sum)
+{
+    vi low = ((vi)((vu)a << 16) >> 16) * ((vi)((vu)b << 16) >> 16);
+    vi high = ((vi)a >> 16) * ((vi)b >> 16);
+    return (vf)((vu)sum + (vu)low + (vu)high);
+}
+
+/* Lane j of rows[i] becomes lane i of rows[j]. */
+static inline void v_transpose(vf rows[LANES])
+{
+    vf a = rows[0], b = rows[1], c = rows[2], d = rows[3];
+    for (int i = 0; i < LANES; i++)
+        rows[i] = (vf){a[i], b[i], c[i], d[i]};
+}
+
+#include "optimized/simd/common.h"
+
+#endif
