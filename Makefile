@@ -37,7 +37,7 @@ REF_OBJECTS := $(call objects,ref ref/*) $(call objects,ref/ops,.f64)
 ENGINE_OBJECTS := $(call objects,optimized $(filter-out optimized/kernels,$(wildcard optimized/*))) \
                   $(foreach isa,$(ISAS),$(call objects,optimized/kernels,.$(isa)))
 LIBRARY_OBJECTS := $(MODEL_OBJECTS) $(REF_OBJECTS) $(ENGINE_OBJECTS)
-SUITE_OBJECTS := $(call objects,conformance conformance/* fuzz)
+SUITE_OBJECTS := $(call objects,conformance conformance/* fuzz fuzz/graphs)
 CLI_OBJECTS := $(call objects,cli)
 GENERATED := $(BUILD)/gen/families.h
 # In link order.

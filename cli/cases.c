@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Configurations in which to look for a failure that comes without one. */
+#define SHRINK_DRAWS 32
 #define QUICK_TIMEOUT_S 120
 #define FULL_TIMEOUT_S 1200
 
@@ -78,6 +80,25 @@ static struct campaign campaign_of(const struct options *options, const struct w
                              .progress = show_progress};
 }
 
+lks_status cases_campaign(const char *command, const struct options *options, int draws,
+                          struct arena *arena, struct campaign *campaign, lks_error *err)
+{
+    struct words replay = {0};
+    TRY(replay_words(command, options, &replay, arena, err));
+    *campaign = campaign_of(options, &replay, draws);
+    return LKS_OK;
+}
+
+lks_status cases_shrinking(const struct options *options, struct arena *arena,
+                           struct campaign *campaign, lks_error *err)
+{
+    struct options unbounded = *options;
+    unbounded.max_memory = 0;
+    TRY(cases_campaign(conform_command.name, &unbounded, SHRINK_DRAWS, arena, campaign, err));
+    campaign->sitting.max_memory = options->max_memory;
+    return LKS_OK;
+}
+
 lks_status cases_filters(const struct options *options, struct arena *arena,
                          struct filters *filters, lks_error *err)
 {
@@ -89,12 +110,11 @@ lks_status cases_filters(const struct options *options, struct arena *arena,
 static lks_status run_cases(const struct options *options, const struct case_list *cases, int draws,
                             struct report *report, lks_error *err)
 {
-    struct words replay = {0};
+    struct campaign campaign;
     double start = system_now_ms();
     report->engine = options->subject->name;
     report->seed = options->seed;
-    TRY(replay_words(report->command, options, &replay, &report->arena, err));
-    struct campaign campaign = campaign_of(options, &replay, draws);
+    TRY(cases_campaign(report->command, options, draws, &report->arena, &campaign, err));
     lks_status status = campaign_run(&campaign, cases, report, err);
     report->ms = system_now_ms() - start;
     if (status == LKS_CANCELLED)

@@ -11,6 +11,14 @@
     (WITH_RUNNER | WITH_REPORTS | WITH(NO_SKIPS) | WITH(FAIL_FAST) | WITH(LIST) | WITH(FILTER) |   \
      WITH(SHARD))
 
+/* How the options say to run cases. Its replay words are those of `command`. */
+lks_status cases_campaign(const char *command, const struct options *options, int draws,
+                          struct arena *arena, struct campaign *campaign, lks_error *err);
+
+/* The same for a shrinker, whose cases `conform` replays with a budget of their own. */
+lks_status cases_shrinking(const struct options *options, struct arena *arena,
+                           struct campaign *campaign, lks_error *err);
+
 /* --filter and --shard. */
 lks_status cases_filters(const struct options *options, struct arena *arena,
                          struct filters *filters, lks_error *err);

@@ -25,7 +25,8 @@ struct command {
 };
 
 extern const struct command check_command, run_command, inspect_command, bench_command,
-    convert_command, conform_command, golden_record_command, golden_verify_command, serve_command;
+    convert_command, conform_command, golden_record_command, golden_verify_command, fuzz_command,
+    shrink_command, corpus_command, serve_command;
 
 /* Prints the error, and gives the exit status for it. */
 int command_error(const lks_error *err);

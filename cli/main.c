@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &conform_command, &golden_record_command, &golden_verify_command, &check_command, &run_command,
+    &conform_command, &golden_record_command, &golden_verify_command, &check_command,
+    &fuzz_command,    &shrink_command,        &corpus_command,        &run_command,
     &inspect_command, &bench_command,         &convert_command,       &serve_command,
 };
 

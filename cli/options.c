@@ -30,6 +30,14 @@ static lks_status read_flag(struct options *options, void *field, const char *te
     return text ? expected("no value", err) : LKS_OK;
 }
 
+static lks_status read_text(struct options *options, void *field, const char *text, lks_error *err)
+{
+    (void)options;
+    (void)err;
+    *(const char **)field = text;
+    return LKS_OK;
+}
+
 static lks_status read_path(struct options *options, void *field, const char *text, lks_error *err)
 {
     (void)options;
@@ -226,6 +234,14 @@ static const struct option_row rows[OPTION_COUNT] = {
                        read_count, FIELD(frames)},
     [OPTION_BACKGROUND] = {"background", NULL, "run the engine at background priority", read_flag,
                            FIELD(background)},
+    [OPTION_CASES] = {"cases", "N", "how many graphs", read_count, FIELD(cases)},
+    [OPTION_SECONDS] = {"seconds", "N", "stop after about this long", read_count, FIELD(seconds)},
+    [OPTION_FIRST] = {"first", "N", "the number of the first graph (default 0)", read_seed,
+                      FIELD(first)},
+    [OPTION_OPS] = {"ops", "NAME,...", "use only these operators", read_text, FIELD(ops)},
+    [OPTION_OPSET] = {"opset", "N", "use only this ONNX opset", read_count, FIELD(opset)},
+    [OPTION_FORMAT] = {"format", "NAME", "onnx (default), json, npy, pb or test", read_text,
+                       FIELD(format)},
     [OPTION_LIST] = {"list", NULL, "print the cases' names and run nothing", read_flag,
                      FIELD(list)},
     [OPTION_SHOW] = {"show", NULL, "print the generated cases' graphs and run nothing", read_flag,

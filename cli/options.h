@@ -30,6 +30,12 @@ enum option_id {
     OPTION_RUNS,
     OPTION_FRAMES,
     OPTION_BACKGROUND,
+    OPTION_CASES,
+    OPTION_SECONDS,
+    OPTION_FIRST,
+    OPTION_OPS,
+    OPTION_OPSET,
+    OPTION_FORMAT,
     OPTION_LIST,
     OPTION_SHOW,
     OPTION_FILTER,
@@ -78,6 +84,9 @@ struct options {
     const char *isa, *output, *json, *junit, *html;
     size_t max_memory, ref_memory;
     int runs, frames, jobs, timeout_s;
+    int cases, seconds, opset;
+    uint64_t first;
+    const char *ops, *format;
     int shard_index, shard_count; /* --shard 1/4 is index 0 of 4 */
     bool quick, full, background, list, show, no_skips, fail_fast, force;
 };

@@ -169,3 +169,34 @@ struct config config_draw(struct random *random)
         config.scenario = (enum scenario)random_between(random, 1, SCENARIO_COUNT - 1);
     return config;
 }
+
+struct config config_without(struct config config, int setting)
+{
+    switch (setting) {
+    case SETTING_SCENARIO:
+        config.scenario = SCENARIO_PLAIN;
+        break;
+    case SETTING_AUDIT:
+        config.audit = false;
+        break;
+    case SETTING_GUARD:
+        config.guard = false;
+        break;
+    case SETTING_REGIONS:
+        config.region_rows = config.region_columns = 0;
+        break;
+    case SETTING_SMALL_TASKS:
+        config.small_tasks = false;
+        break;
+    case SETTING_ISA:
+        config.isa[0] = 0;
+        break;
+    case SETTING_SCHEDULE:
+        /* A schedule makes a fault of several threads repeatable, so there it stays. */
+        config.schedule = config.threads > 1 ? config.schedule : 0;
+        break;
+    default:
+        config.passes_off &= ~(1U << (setting - SETTING_FIRST_PASS));
+    }
+    return config;
+}

@@ -30,6 +30,19 @@ struct config {
 /* Whether it sets nothing but threads and instruction set. */
 bool config_is_plain(const struct config *config);
 
+enum setting_id {
+    SETTING_SCENARIO,
+    SETTING_AUDIT,
+    SETTING_GUARD,
+    SETTING_REGIONS,
+    SETTING_SMALL_TASKS,
+    SETTING_ISA,
+    SETTING_SCHEDULE,
+    SETTING_FIRST_PASS /* and one more for each further pass */
+};
+/* The configuration with one setting back at its default. */
+struct config config_without(struct config config, int setting);
+
 /* Such as "threads=8,isa=avx2,off=fuse+tile,schedule=5,regions=2x3,small-tasks,reshape". */
 struct config_text {
     char text[192];

@@ -42,40 +42,6 @@ static bool recurs(struct inquiry *q)
     return false;
 }
 
-enum { SCENARIO, AUDIT, GUARD, REGIONS, SMALL_TASKS, ISA, SCHEDULE, FIRST_PASS };
-
-/* The configuration with one setting back at its default. */
-static struct config without(struct config config, int setting)
-{
-    switch (setting) {
-    case SCENARIO:
-        config.scenario = SCENARIO_PLAIN;
-        break;
-    case AUDIT:
-        config.audit = false;
-        break;
-    case GUARD:
-        config.guard = false;
-        break;
-    case REGIONS:
-        config.region_rows = config.region_columns = 0;
-        break;
-    case SMALL_TASKS:
-        config.small_tasks = false;
-        break;
-    case ISA:
-        config.isa[0] = 0;
-        break;
-    case SCHEDULE:
-        /* A schedule makes a fault of several threads repeatable, so there it stays. */
-        config.schedule = config.threads > 1 ? config.schedule : 0;
-        break;
-    default:
-        config.passes_off &= ~(1U << (setting - FIRST_PASS));
-    }
-    return config;
-}
-
 static void minimize(struct inquiry *q)
 {
     for (int threads = 1; threads < q->config.threads; threads += 1 + threads / 32 * 8) {
@@ -83,8 +49,8 @@ static void minimize(struct inquiry *q)
         fewer.threads = threads;
         still_fails(q, fewer);
     }
-    for (int setting = 0; setting < FIRST_PASS + PASS_COUNT; setting++) {
-        struct config simpler = without(q->config, setting);
+    for (int setting = 0; setting < SETTING_FIRST_PASS + PASS_COUNT; setting++) {
+        struct config simpler = config_without(q->config, setting);
         if (strcmp(config_text(&simpler).text, config_text(&q->config).text) != 0)
             still_fails(q, simpler);
     }
@@ -107,7 +73,7 @@ static void find_cures(const struct inquiry *q, struct failure *failure)
     if (!q->scenes->exam->subject->tunable)
         return;
     for (int i = 0; lks_engine_isa(i); i++) {
-        config = without(q->config, ISA);
+        config = config_without(q->config, SETTING_ISA);
         TEXT_ADD(config.isa, "%s", lks_engine_isa(i));
         if (strcmp(config.isa, q->config.isa[0] ? q->config.isa : lks_engine_isa(0)) != 0)
             try_cure(q, &config, "isa", config.isa, failure);
@@ -147,7 +113,7 @@ static void see_task(void *user, const struct task_record *record)
 static void find_tile(const struct inquiry *q, const struct node *node, struct failure *failure)
 {
     struct tile_search search = {node, &failure->difference};
-    struct trial trial = {without(q->config, SCENARIO)};
+    struct trial trial = {config_without(q->config, SETTING_SCENARIO)};
     struct finding finding;
     trial_run(q->scenes, &(struct trial_watch){.on_task = see_task, .user = &search}, &trial,
               &finding);

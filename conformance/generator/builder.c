@@ -155,6 +155,15 @@ lks_status builder_output_unread(struct builder *b)
     return LKS_OK;
 }
 
+lks_type type_of_rank(const lks_tensor *t)
+{
+    lks_type type = {t->dtype, t->kind == LKS_TENSOR ? t->rank : -1,
+                     .sequence = t->kind == LKS_SEQUENCE, .optional = t->kind == LKS_NONE};
+    for (int d = 0; d < type.rank; d++)
+        type.dims[d] = -1;
+    return type;
+}
+
 void builder_shuffle(struct builder *b)
 {
     struct node *nodes = b->graph->nodes;

@@ -50,6 +50,8 @@ lks_status builder_node(struct builder *b, const struct node *node);
 lks_status builder_output(struct builder *b, const char *name);
 /* Makes an output of each result of the current graph that nothing reads. */
 lks_status builder_output_unread(struct builder *b);
+/* A declaration of a value's kind, element type and rank, which leaves its lengths open. */
+lks_type type_of_rank(const lks_tensor *t);
 /* Puts the current graph's nodes in a seeded order. */
 void builder_shuffle(struct builder *b);
 

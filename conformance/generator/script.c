@@ -15,7 +15,8 @@ struct parser {
     struct builder b;
     struct variable *variables;
     int variable_count;
-    int visible; /* the variables from here on belonged to a subgraph that has ended */
+    int visible;     /* the variables from here on belonged to a subgraph that has ended */
+    bool continuing; /* a name that is no variable may be one of the builder's values */
 };
 
 static lks_status parse_operand(struct parser *p, const char *hint, const char **value);
@@ -37,6 +38,9 @@ static lks_status look_up(struct parser *p, const char *name, const char **value
             *value = p->variables[v].value;
             return LKS_OK;
         }
+    *value = name;
+    if (p->continuing && names_get(&p->b.readers, name) >= 0)
+        return LKS_OK;
     return FAIL(p->s.err, LKS_INVALID, "%s is not defined", name);
 }
 
@@ -339,9 +343,15 @@ static lks_status parse_statements(struct parser *p)
 static lks_status parse_script(struct parser *p)
 {
     TRY(parse_statements(p));
-    if (scan_peek(&p->s))
-        return scan_fail(&p->s, "a semicolon");
-    return builder_finish(&p->b);
+    return scan_peek(&p->s) ? scan_fail(&p->s, "a semicolon") : LKS_OK;
+}
+
+lks_status script_continue(struct builder *b, const char *text)
+{
+    struct parser p = {{text, b->arena, b->err}, *b, .continuing = true};
+    lks_status status = parse_script(&p);
+    *b = p.b;
+    return status;
 }
 
 lks_status script_build(const char *name, const char *text, uint64_t seed,
@@ -352,6 +362,8 @@ lks_status script_build(const char *name, const char *text, uint64_t seed,
     TRY(builder_start(&p.b, name, seed, err));
     p.s = (struct scanner){text, p.b.arena, err};
     lks_status status = parse_script(&p);
+    if (status == LKS_OK)
+        status = builder_finish(&p.b);
     if (status == LKS_OK)
         *specimen = p.b.specimen;
     else

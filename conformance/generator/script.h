@@ -39,5 +39,7 @@
 /* Free `specimen->model` with lks_model_free. After a failure it is NULL. */
 lks_status script_build(const char *name, const char *text, uint64_t seed,
                         struct specimen *specimen, lks_error *err);
+/* Adds to the builder's current graph, and sets its outputs. The text may name earlier values. */
+lks_status script_continue(struct builder *b, const char *text);
 
 #endif

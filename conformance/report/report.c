@@ -13,8 +13,8 @@ static lks_status keep_text(struct arena *arena, const char *text, const char **
     return *copy ? LKS_OK : error_status(err);
 }
 
-static lks_status keep_replay(struct arena *arena, const char *const *words,
-                              const struct config *config, const char **replay, lks_error *err)
+lks_status replay_text(struct arena *arena, const char *const *words, const struct config *config,
+                       const char **replay, lks_error *err)
 {
     char *text = NULL;
     size_t size;
@@ -85,11 +85,9 @@ static void add_totals(struct report *report, const struct entry *entry)
     }
 }
 
-lks_status report_add(struct report *report, int64_t order, const char *name,
-                      const char *const *replay, const struct verdict *verdict, lks_error *err)
+static struct entry entry_of(const struct verdict *verdict, int64_t order)
 {
-    struct arena *arena = &report->arena;
-    struct entry entry = {.order = order,
+    return (struct entry){.order = order,
                           .outcome = verdict->outcome,
                           .refusal = verdict->refusal,
                           .elements = verdict->elements,
@@ -102,6 +100,20 @@ lks_status report_add(struct report *report, int64_t order, const char *name,
                           .reference_ms = verdict->reference_ms,
                           .judgement = verdict->judgement,
                           .trial_count = verdict->trial_count};
+}
+
+lks_status report_count(struct report *report, const struct verdict *verdict, lks_error *err)
+{
+    struct entry entry = entry_of(verdict, 0);
+    add_totals(report, &entry);
+    return add_tallies(report, verdict, err);
+}
+
+lks_status report_add(struct report *report, int64_t order, const char *name,
+                      const char *const *replay, const struct verdict *verdict, lks_error *err)
+{
+    struct arena *arena = &report->arena;
+    struct entry entry = entry_of(verdict, order);
     TRY(keep_text(arena, name, &entry.name, err));
     TRY(keep_text(arena, verdict->message, &entry.message, err));
     TRY(ARENA_NEW(arena, entry.trials, entry.trial_count, err));
@@ -110,7 +122,7 @@ lks_status report_add(struct report *report, int64_t order, const char *name,
         TRY(ARENA_NEW(arena, entry.failure, 1, err));
         *entry.failure = verdict->failure;
     }
-    TRY(keep_replay(arena, replay, &verdict->failure.config, &entry.replay, err));
+    TRY(replay_text(arena, replay, &verdict->failure.config, &entry.replay, err));
     TRY(add_tallies(report, verdict, err));
     struct entry *slot = ARENA_PUSH(arena, report->entries, report->entry_count, err);
     if (!slot)

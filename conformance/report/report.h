@@ -56,8 +56,14 @@ lks_status report_add(struct report *report, int64_t order, const char *name,
                       const char *const *replay, const struct verdict *verdict, lks_error *err);
 /* Works the totals out again, after entries have changed. */
 void report_recount(struct report *report);
+/* Adds a verdict to the totals and tallies, and keeps no entry for it. Not for `by_trial`. */
+lks_status report_count(struct report *report, const struct verdict *verdict, lks_error *err);
 void report_sort(struct report *report);
 void report_free(struct report *report);
+
+/* The command line for report_add's `replay` under a configuration. */
+lks_status replay_text(struct arena *arena, const char *const *words, const struct config *config,
+                       const char **replay, lks_error *err);
 
 int entry_failed_trials(const struct entry *entry);
 

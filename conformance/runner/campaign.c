@@ -1,6 +1,5 @@
 #include "conformance/runner/campaign.h"
 
-#include "conformance/runner/workers.h"
 #include "model/system.h"
 
 #include <string.h>
@@ -43,6 +42,15 @@ static lks_status done(void *user, int job, struct verdict *verdict, lks_error *
     return r->cut_short ? FAIL(err, LKS_CANCELLED, "a case failed") : LKS_OK;
 }
 
+struct jobs campaign_jobs(const struct campaign *campaign, int count)
+{
+    return (struct jobs){.count = count,
+                         .workers = campaign->workers,
+                         .timeout_ms = campaign->timeout_ms,
+                         .max_memory = system_available_memory() / 8 * 7,
+                         .stop = campaign->stop};
+}
+
 lks_status campaign_run(const struct campaign *campaign, const struct case_list *cases,
                         struct report *report, lks_error *err)
 {
@@ -51,14 +59,10 @@ lks_status campaign_run(const struct campaign *campaign, const struct case_list 
                   err));
     for (int i = 0; i < campaign->replay_count; i++)
         running.replay[i] = campaign->replay[i];
-    struct jobs jobs = {.count = cases->count,
-                        .workers = campaign->workers,
-                        .timeout_ms = campaign->timeout_ms,
-                        .max_memory = system_available_memory() / 8 * 7,
-                        .stop = campaign->stop,
-                        .work = work,
-                        .done = done,
-                        .user = &running};
+    struct jobs jobs = campaign_jobs(campaign, cases->count);
+    jobs.work = work;
+    jobs.done = done;
+    jobs.user = &running;
     lks_status status = workers_run(&jobs, err);
     return running.cut_short ? LKS_OK : status;
 }

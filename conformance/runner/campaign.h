@@ -4,6 +4,7 @@
 
 #include "conformance/report/report.h"
 #include "conformance/runner/sitting.h"
+#include "conformance/runner/workers.h"
 
 #define MAX_CASE_WORDS 4
 
@@ -29,6 +30,9 @@ struct campaign {
     int replay_count;
     void (*progress)(const struct report *report, int count); /* may be NULL */
 };
+
+/* So many jobs under its limits, still without their functions. */
+struct jobs campaign_jobs(const struct campaign *campaign, int count);
 
 /* Adds an entry for each case. If it is stopped, those that had finished are in the report. */
 lks_status campaign_run(const struct campaign *campaign, const struct case_list *cases,

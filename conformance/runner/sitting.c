@@ -80,9 +80,9 @@ void sitting_examine(const struct sitting *sitting, const struct paper *paper,
                         .others = paper->sets + 1,
                         .other_count = paper->set_count - 1,
                         .max_memory = sitting->max_memory,
-                        .on_config = worker_note,
+                        .on_config = paper->note ? worker_note : NULL,
                         .user = paper->note,
-                        .remark = worker_remark(paper->note)};
+                        .remark = paper->note ? worker_remark(paper->note) : NULL};
     examine(&exam, verdict);
     if (verdict->outcome == OUTCOME_SKIPPED && verdict->refusal == LKS_INVALID) {
         lks_error err;

@@ -26,7 +26,7 @@ struct paper {
     const lks_tensor *const *sets; /* of inputs */
     int set_count;
     unsigned traits; /* see sweep_trait */
-    void *note;      /* for worker_note */
+    void *note;      /* for worker_note, or NULL */
 };
 
 /* The configurations for a case, which follow from its name and the seed. Gives their count. */

@@ -1,0 +1,107 @@
+#include "fuzz/graphs/vocabulary.h"
+
+#include "model/limits.h"
+#include "ref/table.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define SEPARATORS ", "
+
+/* Takes the next name off a list. Its length is 0 after the last. */
+static const char *next_name(const char **list, size_t *length)
+{
+    const char *name = *list + strspn(*list, SEPARATORS);
+    *length = strcspn(name, SEPARATORS);
+    *list = name + *length;
+    return name;
+}
+
+static bool names_op(const char *name, size_t length, const struct op *op)
+{
+    return strncasecmp(name, op->name, length) == 0 && !op->name[length];
+}
+
+static bool lists(const char *list, const struct op *op)
+{
+    size_t length;
+    for (const char *name; name = next_name(&list, &length), length;)
+        if (names_op(name, length, op))
+            return true;
+    return false;
+}
+
+static lks_status add_word(struct vocabulary *v, const struct op *op, lks_error *err)
+{
+    int known = names_get(&v->names, op->name);
+    if (known >= 0) {
+        if (op->since < v->words[known].op->since)
+            v->words[known].op = op;
+        return LKS_OK;
+    }
+    struct word *word = ARENA_PUSH(&v->arena, v->words, v->count, err);
+    if (!word)
+        return error_status(err);
+    word->op = op;
+    for (const struct recipe *recipe = operator_recipes; recipe->ops; recipe++) {
+        if (!lists(recipe->ops, op))
+            continue;
+        assert(word->recipe_count < MAX_RECIPES);
+        word->recipes[word->recipe_count++] = recipe;
+    }
+    if (word->recipe_count == 0)
+        word->recipes[word->recipe_count++] = &row_recipe;
+    return names_put(&v->names, &v->arena, op->name, v->count - 1, err);
+}
+
+static lks_status check_listed(const struct vocabulary *v, const char *ops, lks_error *err)
+{
+    size_t length;
+    for (const char *name; name = next_name(&ops, &length), length;) {
+        int w = 0;
+        while (w < v->count && !names_op(name, length, v->words[w].op))
+            w++;
+        if (w == v->count)
+            return FAIL(err, LKS_INVALID, "there is no operator '%.*s'; see docs/operators.md",
+                        (int)length, name);
+    }
+    return LKS_OK;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const struct word *)a)->op->name, ((const struct word *)b)->op->name);
+}
+
+lks_status vocabulary_create(struct vocabulary *v, const char *ops, int opset, lks_error *err)
+{
+    *v = (struct vocabulary){.opset = opset};
+    if (opset && (opset < MIN_FUZZ_OPSET || opset > MAX_OPSET))
+        return FAIL(err, LKS_INVALID, "graphs are generated at opsets %d to %d, and not at %d",
+                    MIN_FUZZ_OPSET, MAX_OPSET, opset);
+    for (int row = op_row_count() - 1; row >= 0; row--) {
+        const struct op *op = op_row_at(row).f32;
+        if (!ops || lists(ops, op))
+            TRY(add_word(v, op, err));
+    }
+    if (ops)
+        TRY(check_listed(v, ops, err));
+    if (v->count == 0)
+        return FAIL(err, LKS_INVALID, "no operator is named; give a list such as Conv,Relu");
+    qsort(v->words, (size_t)v->count, sizeof *v->words, by_name);
+    return LKS_OK;
+}
+
+bool vocabulary_covers(const struct vocabulary *v, const struct graph *graph)
+{
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        if (names_get(&v->names, node->op) < 0)
+            return false;
+        for (int a = 0; a < node->attr_count; a++)
+            if (node->attrs[a].kind == ATTR_GRAPH && !vocabulary_covers(v, node->attrs[a].graph))
+                return false;
+    }
+    return true;
+}

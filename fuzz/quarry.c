@@ -1,0 +1,63 @@
+#include "fuzz/quarry.h"
+
+#include "conformance/text.h"
+
+#define LEAST_BUDGET 8192
+#define GREATEST_BUDGET ((size_t)256 << 20)
+
+static struct config choose_config(const struct sitting *sitting, struct choices *choices)
+{
+    struct random random = {(uint64_t)choose(choices, 0, UINT32_MAX)};
+    if (sitting->config_count)
+        return sitting->configs[random_between(&random, 0, sitting->config_count - 1)];
+    struct config config = sitting->subject->tunable
+                               ? config_draw(&random)
+                               : (struct config){(int)random_between(&random, 1, 4)};
+    if (sitting->thread_count)
+        config.threads = sitting->threads[random_between(&random, 0, sitting->thread_count - 1)];
+    if (sitting->isa) {
+        config.isa[0] = 0;
+        TEXT_ADD(config.isa, "%s", sitting->isa);
+    }
+    return config;
+}
+
+lks_status quarry_make(const struct vocabulary *vocabulary, const struct sitting *sitting,
+                       struct choices *choices, struct quarry *quarry, lks_error *err)
+{
+    /* The same choices give the same graph for any engine. */
+    size_t budget = one_time_in(choices, 16) ? (size_t)choose(choices, 1, 8) * LEAST_BUDGET : 0;
+    *quarry = (struct quarry){.config = choose_config(sitting, choices),
+                              .own_budget = !sitting->max_memory && sitting->subject->tunable};
+    quarry->max_memory = quarry->own_budget ? budget : sitting->max_memory;
+    TRY(random_graph(vocabulary, choices, &quarry->specimen, err));
+    if (quarry->specimen.set_count > 1 && !sitting->config_count &&
+        quarry->config.scenario == SCENARIO_PLAIN)
+        quarry->config.scenario = SCENARIO_RESHAPE;
+    return LKS_OK;
+}
+
+bool quarry_relent(struct quarry *quarry, const struct verdict *verdict)
+{
+    if (!quarry->own_budget || !quarry->max_memory || verdict->outcome != OUTCOME_SKIPPED ||
+        verdict->refusal != LKS_LIMIT)
+        return false;
+    quarry->max_memory = quarry->max_memory < GREATEST_BUDGET ? 2 * quarry->max_memory : 0;
+    return true;
+}
+
+void quarry_examine(struct quarry *quarry, const struct sitting *sitting, void *note,
+                    struct verdict *verdict)
+{
+    const struct specimen *specimen = &quarry->specimen;
+    struct paper paper = {specimen->model->name, specimen->model,
+                          (const lks_tensor *const *)specimen->sets, specimen->set_count,
+                          .note = note};
+    struct sitting own = *sitting;
+    own.configs = &quarry->config;
+    own.config_count = 1;
+    do {
+        own.max_memory = quarry->max_memory;
+        sitting_examine(&own, &paper, verdict);
+    } while (quarry_relent(quarry, verdict));
+}
