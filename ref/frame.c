@@ -95,6 +95,16 @@ static lks_status run_nodes(struct frame *frame, const struct graph *graph, lks_
     return LKS_OK;
 }
 
+static void forget_graph(struct frame *frame, const struct graph *graph)
+{
+    for (int i = 0; i < graph->input_count; i++)
+        lks_tensor_free(&frame->values[graph->inputs[i].value]);
+    for (int n = 0; n < graph->node_count; n++)
+        for (int i = 0; i < graph->nodes[n].output_count; i++)
+            if (graph->nodes[n].outputs[i].value != NO_VALUE)
+                lks_tensor_free(&frame->values[graph->nodes[n].outputs[i].value]);
+}
+
 lks_status frame_run_graph(struct frame *frame, const struct graph *graph, const lks_tensor *inputs,
                            lks_tensor *outputs, lks_error *err)
 {
@@ -108,11 +118,27 @@ lks_status frame_run_graph(struct frame *frame, const struct graph *graph, const
 
     if (status != LKS_OK)
         tensors_free(outputs, graph->output_count);
-    for (int i = 0; i < graph->input_count; i++)
-        lks_tensor_free(&frame->values[graph->inputs[i].value]);
-    for (int n = 0; n < graph->node_count; n++)
-        for (int i = 0; i < graph->nodes[n].output_count; i++)
-            if (graph->nodes[n].outputs[i].value != NO_VALUE)
-                lks_tensor_free(&frame->values[graph->nodes[n].outputs[i].value]);
+    forget_graph(frame, graph);
     return status;
+}
+
+void frame_shape_graph(struct frame *frame, const struct graph *graph, const lks_tensor *inputs,
+                       lks_tensor *outputs)
+{
+    for (int i = 0; i < graph->input_count; i++)
+        frame->values[graph->inputs[i].value] = tensor_share(&inputs[i]);
+    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+        bool known = frame->program->bindings[node->id].needed && frame_can_shape(frame, node);
+        for (int i = 0; i < node->input_count; i++)
+            known &= node->inputs[i].value == NO_VALUE ||
+                     frame->values[node->inputs[i].value].dtype != LKS_UNDEFINED;
+        lks_error ignored;
+        if (known)
+            frame_shape(frame, node, &ignored);
+    }
+    for (int i = 0; i < graph->output_count; i++) {
+        const lks_tensor *t = &frame->values[graph->outputs[i].value];
+        outputs[i] = t->kind == LKS_TENSOR ? tensor_like(t, t->dtype) : (lks_tensor){0};
+    }
+    forget_graph(frame, graph);
 }

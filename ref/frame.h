@@ -61,5 +61,11 @@ lks_status frame_get(struct frame *frame, int value, lks_tensor *tensor, lks_err
  */
 lks_status frame_run_graph(struct frame *frame, const struct graph *graph, const lks_tensor *inputs,
                            lks_tensor *outputs, lks_error *err);
+/*
+ * The same for only the types and shapes of a subgraph's tensors. An output is zeroed where they
+ * would take data to tell. Inputs need no data.
+ */
+void frame_shape_graph(struct frame *frame, const struct graph *graph, const lks_tensor *inputs,
+                       lks_tensor *outputs);
 
 #endif

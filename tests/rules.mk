@@ -4,7 +4,7 @@ SUPPORT_OBJECTS := $(call objects,tests/support)
 
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/test_%.o $(SUPPORT_OBJECTS) $(ARCHIVES)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(TEST_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(TEST_LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) -lcmocka -o $@
 
 .PHONY: test test-programs run-tests conform tsan asan run-sanitized
 test:

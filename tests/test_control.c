@@ -101,6 +101,9 @@ static void scan_follows_its_axes_and_directions(void **state)
     expect_outputs("Scan(i8[3,2]~ramp, num_scan_inputs=1, scan_output_axes=[1], "
                    "scan_output_directions=[1], body={x -> return x})",
                    "i8[2,3]{4,2,0, 5,3,1}");
+    expect_outputs("s, y, z = Scan([1,2,3], i64[0,2,1], num_scan_inputs=1, "
+                   "body={s, x -> return s, Add(s, x), Cast(x, to=f16)})",
+                   "[1,2,3], i64[0,2,3], f16[0,2,1]");
     expect_refusal("Scan(f32[2], f32[3], num_scan_inputs=2, body={x, y -> Add(x, y)})", LKS_INVALID,
                    "lengths 2 and 3");
     expect_refusal("Scan(f32[2], num_scan_inputs=2, body={x -> return x})", LKS_INVALID,

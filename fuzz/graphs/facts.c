@@ -128,7 +128,8 @@ static const char *const phrases[][2] = {
     {"window", "@strides @dilations @padding"},
     {"pooling", "kernel_shape=[<<*@r-2:2>!<*@r-2:3>!<*@r-2:<#1,3>>>], @strides @padding"},
     /* Before opset 22, ONNX's shape inference counts a last window that starts in the padding. */
-    {"ceiling", "<@pooling!@pooling!<?22:@pooling ceil_mode=1,!kernel_shape=[<*@r-2:<2!3>>], "
+    {"ceiling", "<@pooling!@pooling!<?22:kernel_shape=[@kernel], @strides @pads "
+                "ceil_mode=1,!kernel_shape=[<*@r-2:<2!3>>], "
                 "strides=[<*@r-2:2>], <?10:ceil_mode=1,>>>"},
     /* $m filters in $g groups. */
     {"groups", "<<g=1><m=@c>!<g=1><m=@c>!<g=1><m=@c>!<g=@1><m=@1>!<g=2><m=2*<#1,9>>!"

@@ -6,6 +6,8 @@
 #include "ref/rules/movement.h"
 #include "ref/rules/stack.h"
 
+#include <string.h>
+
 static lks_status check_arity(const struct call *c, const char *name, int inputs, int outputs)
 {
     const struct graph *graph = attr_of(c, name)->graph;
@@ -125,6 +127,24 @@ static lks_status read_condition(const struct call *c, const lks_tensor *t, bool
     return LKS_OK;
 }
 
+/* Whether a condition that holds must go on holding: the body hands it back, or a constant. */
+static bool never_fails(const struct call *c, const struct graph *body)
+{
+    const struct value *values = c->frame->program->model->values;
+    int value = body->outputs[0].value;
+    while (values[value].producer && strcmp(values[value].producer->op, "Identity") == 0)
+        value = values[value].producer->inputs[0].value;
+    const struct node *maker = values[value].producer;
+    const struct weight *constant = values[value].weight;
+    if (maker && strcmp(maker->op, "Constant") == 0 && maker->attr_count == 1 &&
+        maker->attrs[0].kind == ATTR_TENSOR)
+        constant = maker->attrs[0].tensor;
+    uint8_t holds = value == body->inputs[1].value;
+    if (constant && constant->shape.dtype == LKS_BOOL && tensor_count(&constant->shape) == 1)
+        weight_read(constant, 0, 1, &holds);
+    return holds;
+}
+
 /* for (i = 0; i < M && cond; i++) cond, v, scan[i] = body(i, cond, v); an absent test is true. */
 static lks_status loop(struct call *c, struct body *body)
 {
@@ -142,7 +162,10 @@ static lks_status loop(struct call *c, struct body *body)
 
     int64_t trips = c->in[0] ? tensor_int(c->in[0], 0) : INT64_MAX;
     bool condition = true;
-    TRY(c->in[1] ? read_condition(c, c->in[1], &condition) : check_steps(c, trips));
+    if (c->in[1])
+        TRY(read_condition(c, c->in[1], &condition));
+    if (!c->in[1] || (condition && never_fails(c, body->graph)))
+        TRY(check_steps(c, trips));
     for (int64_t i = 0; i < trips && (condition || !c->in[1]); i++) {
         TRY(pass_number(c, body, 0, LKS_INT64, i));
         TRY(pass_number(c, body, 1, LKS_BOOL, condition));
@@ -198,11 +221,27 @@ struct scanned {
     bool reverse;
 };
 
+/* With no step to show them, the shapes of the scan outputs' items follow from the inputs'. */
+static void shape_items(const struct call *c, struct body *body, const struct scanned *inputs)
+{
+    for (int i = body->carried; i < body->graph->input_count; i++) {
+        const struct scanned *s = &inputs[i - body->carried];
+        body->in[i] = tensor_like(&s->x, s->x.dtype);
+        remove_axis(&body->in[i], s->axis);
+    }
+    frame_shape_graph(c->frame, body->graph, body->in, body->out);
+    for (int i = body->carried; i < body->graph->output_count; i++)
+        if (body->stacks[i].count == 0)
+            body->stacks[i].item = body->out[i];
+}
+
 /* for (t = 0; t < length; t++) state, y[t] = body(state, x[t]). */
 static lks_status scan_steps(const struct call *c, struct body *body, const struct scanned *inputs,
                              int64_t length)
 {
     TRY(check_steps(c, length));
+    if (length == 0)
+        shape_items(c, body, inputs);
     for (int64_t t = 0; t < length; t++) {
         for (int i = body->carried; i < body->graph->input_count; i++) {
             const struct scanned *s = &inputs[i - body->carried];

@@ -26,7 +26,7 @@ lks_status stack_push(const struct call *c, struct stack *stack, const lks_tenso
 
 void stack_settle(struct stack *stack, const lks_type *declared)
 {
-    if (stack->count > 0)
+    if (stack->item.dtype != LKS_UNDEFINED)
         return;
     stack->item = (lks_tensor){declared->dtype == LKS_UNDEFINED ? LKS_FLOAT32 : declared->dtype};
     for (int d = 0; d < declared->rank; d++)

@@ -14,7 +14,7 @@ struct stack {
 /* Copies an item in, in constant time per element on average. */
 lks_status stack_push(const struct call *c, struct stack *stack, const lks_tensor *item);
 
-/* If nothing was pushed, takes the items' shape from `declared`, with 0 for unknown lengths. */
+/* If `item` is not set, takes it from `declared`, with 0 for unknown lengths. */
 void stack_settle(struct stack *stack, const lks_type *declared);
 
 /* Allocates `result`: the items along a new axis, in their order or the reverse. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_OUTPUTS 16
+#define MAX_OUTPUTS 64
 
 static lks_status planted_open(const struct subject *subject, const struct setup *setup,
                                void **instance, lks_error *err)
