@@ -127,7 +127,8 @@ void frame_shape_graph(struct frame *frame, const struct graph *graph, const lks
 {
     for (int i = 0; i < graph->input_count; i++)
         frame->values[graph->inputs[i].value] = tensor_share(&inputs[i]);
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (int n = 0; n < graph->node_count; n++) {
+        const struct node *node = &graph->nodes[n];
         bool known = frame->program->bindings[node->id].needed && frame_can_shape(frame, node);
         for (int i = 0; i < node->input_count; i++)
             known &= node->inputs[i].value == NO_VALUE ||

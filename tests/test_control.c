@@ -65,7 +65,8 @@ static void nested_loops_see_outer_values(void **state)
 static void loop_steps_are_limited_across_the_run(void **state)
 {
     (void)state;
-    expect_refusal("Loop(_, bool(1), 0, body={i, go, s -> return go, s})", LKS_LIMIT, "loop steps");
+    expect_refusal("on = input bool(1); Loop(_, on, 0, body={i, go, s -> return on, s})", LKS_LIMIT,
+                   "loop steps");
     expect_refusal("Loop(_, _, 0, body={i, go, s -> return go, s})", LKS_LIMIT, "loop steps");
     expect_refusal("Loop(1, body={i, go -> return go, "
                    "Loop(" DIGITS(MAX_LOOP_STEPS) ", body={j, on -> return on, j})})",
@@ -77,8 +78,9 @@ static void loop_steps_are_limited_across_the_run(void **state)
 static void a_deadline_stops_a_loop_with_an_empty_body(void **state)
 {
     (void)state;
-    struct script_run run = run_script("Loop(_, bool(1), 0, body={i, go, s -> return go, s})",
-                                       &(lks_run_options){.timeout_ms = 1});
+    struct script_run run =
+        run_script("on = input bool(1); Loop(_, on, 0, body={i, go, s -> return on, s})",
+                   &(lks_run_options){.timeout_ms = 1});
     assert_int_equal(run.status, LKS_CANCELLED);
 }
 

@@ -5,6 +5,7 @@
 #include "fuzz/graphs/template.h"
 #include "lockstep/ref.h"
 #include "model/formats/digest.h"
+#include "model/limits.h"
 #include "tests/support/expect.h"
 
 static lks_error err;
@@ -110,6 +111,7 @@ static void every_operator_of_the_table_is_generated(void **state)
         one.count = 1;
         bool found = false;
         for (int number = 0; number < 200 && !found; number++) {
+            one.opset = number % 2 ? MAX_OPSET : (int)max64(one.words->op->since, MIN_FUZZ_OPSET);
             /* Few bytes make few steps. */
             struct choices choices = {{(uint64_t)number}, (const uint8_t[]){0}, 1};
             struct specimen s;

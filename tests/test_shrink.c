@@ -27,7 +27,7 @@ static struct campaign campaign_on(const struct subject *subject)
 static void spoil_tail(struct planted *p, const lks_tensor *t)
 {
     if (t->rank && t->dims[t->rank - 1] > 8 && tensor_count(t) && p->setup.config.threads >= 3)
-        flip_bit(t, tensor_count(t) - 1);
+        tensor_set_double(t, tensor_count(t) - 1, tensor_double(t, tensor_count(t) - 1) + 1);
 }
 
 static void crash_in_tail(struct planted *p, const lks_tensor *t)
@@ -75,7 +75,7 @@ static void expect_least_conv(const struct shrinker *s)
         assert_true(tensor_double(x, i) == 0);
 }
 
-static void a_wrong_bit_shrinks_to_one_small_node(void **state)
+static void a_wrong_value_shrinks_to_one_small_node(void **state)
 {
     (void)state;
     shrink_network(&(struct plant){"b", spoil_tail}, expect_least_conv);
@@ -120,7 +120,7 @@ static struct hunt hunt_with(const struct plant *plant, int shard, int shards,
     struct campaign campaign = campaign_on(&subject);
     struct vocabulary vocabulary;
     assert_ok(vocabulary_create(&vocabulary, "Conv,Relu,Add,Mul,Sigmoid,MaxPool", 0, &err), err);
-    struct hunt hunt = {&campaign, &vocabulary, 0, 41, 0, shard, shards, "my finds", replay, 2};
+    struct hunt hunt = {&campaign, &vocabulary, 0, 101, 0, shard, shards, "my finds", replay, 2};
     assert_ok(hunt_run(&hunt, report, &err), err);
     assert_int_equal(report->totals.passed + report->totals.failed + report->totals.skipped,
                      hunt.graphs);
@@ -134,7 +134,7 @@ static void fuzzing_groups_saves_and_replays_a_fault(void **state)
     const struct plant plant = {"Sigmoid", spoil_tail};
     const char *folder = "my finds/wrong-Sigmoid-1";
     struct report report = {0};
-    assert_int_equal(hunt_with(&plant, 0, 1, &report).graphs, 41);
+    assert_int_equal(hunt_with(&plant, 0, 1, &report).graphs, 101);
     assert_true(report.totals.failed > 1);
     assert_int_equal(scratch_count("my finds"), 1);
     const struct entry *entry = &report.entries[report.entry_count - 1];
@@ -221,7 +221,7 @@ static void the_commands_run(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_wrong_bit_shrinks_to_one_small_node),
+        cmocka_unit_test(a_wrong_value_shrinks_to_one_small_node),
         cmocka_unit_test(a_crash_shrinks_too),
         cmocka_unit_test(a_fault_of_two_nodes_keeps_both),
         scratch_test(fuzzing_groups_saves_and_replays_a_fault),

@@ -165,6 +165,8 @@ lks_status draft_cut(const struct specimen *from, int first, int end, struct spe
                      lks_error *err)
 {
     const lks_model *model = from->model;
+    if (first >= end)
+        return FAIL(err, LKS_INVALID, "there is no node to cut");
     struct arena *arena = &draft->model->arena;
     struct graph *graph = &draft->model->graph;
     bool *crosses;

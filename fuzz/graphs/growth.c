@@ -151,9 +151,10 @@ static bool node_reads(const struct node *node, int value)
 static void mark_reads(struct growth *g, const struct graph *probe)
 {
     for (int i = 0; i < probe->input_count; i++)
-        for (struct known *value = g->values; value < g->values + g->value_count; value++)
-            for (int n = 0; value->name == probe->inputs[i].name && n < probe->node_count; n++)
-                value->read |= node_reads(&probe->nodes[n], probe->inputs[i].value);
+        for (int v = 0; v < g->value_count; v++)
+            for (int n = 0; g->values[v].name == probe->inputs[i].name && n < probe->node_count;
+                 n++)
+                g->values[v].read |= node_reads(&probe->nodes[n], probe->inputs[i].value);
 }
 
 static lks_status keep(struct growth *g, const struct probe *p, const struct graph *step)

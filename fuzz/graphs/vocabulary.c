@@ -96,7 +96,8 @@ lks_status vocabulary_create(struct vocabulary *v, const char *ops, int opset, l
 
 bool vocabulary_covers(const struct vocabulary *v, const struct graph *graph)
 {
-    for (const struct node *node = graph->nodes; node < graph->nodes + graph->node_count; node++) {
+    for (int n = 0; n < graph->node_count; n++) {
+        const struct node *node = &graph->nodes[n];
         if (names_get(&v->names, node->op) < 0)
             return false;
         for (int a = 0; a < node->attr_count; a++)
