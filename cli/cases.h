@@ -11,6 +11,9 @@
     (WITH_RUNNER | WITH_REPORTS | WITH(NO_SKIPS) | WITH(FAIL_FAST) | WITH(LIST) | WITH(FILTER) |   \
      WITH(SHARD))
 
+/* A known-failures file names cases, which fuzzing and shrinking do not keep. */
+#define WITH_FINDINGS (WITH_REPORTS & ~(WITH(KNOWN) | WITH(RECORD_KNOWN)))
+
 /* How the options say to run cases. Its replay words are those of `command`. */
 lks_status cases_campaign(const char *command, const struct options *options, int draws,
                           struct arena *arena, struct campaign *campaign, lks_error *err);

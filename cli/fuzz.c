@@ -107,7 +107,7 @@ const struct command fuzz_command = {
     "(default: findings). With neither --cases nor --seconds, it runs for 10 seconds.\n\n"
     "  lockstep fuzz --seed 1 --seconds 600\n"
     "  lockstep fuzz --cases 100000 --ops Conv,Relu,Add --shard 1/4",
-    .options = WITH_RUNNER | WITH_REPORTS | WITH(SEED) | WITH(OUTPUT) | WITH(CASES) |
+    .options = WITH_RUNNER | WITH_FINDINGS | WITH(SEED) | WITH(OUTPUT) | WITH(CASES) |
                WITH(SECONDS) | WITH(FIRST) | WITH(OPS) | WITH(OPSET) | WITH(SHARD) |
                WITH(FAIL_FAST),
     .run = run};

@@ -42,6 +42,6 @@ const struct command shrink_command = {
     "  lockstep shrink cases/conv_17 --output bug",
     .min_arguments = 1,
     .max_arguments = 1,
-    .options = WITH_INPUTS | WITH_ENGINE | WITH_REPORTS | WITH(CONFIG) | WITH(TIMEOUT) |
+    .options = WITH_INPUTS | WITH_ENGINE | WITH_FINDINGS | WITH(CONFIG) | WITH(TIMEOUT) |
                WITH(OUTPUT) | WITH(SECONDS),
     .run = run};

@@ -1,25 +1,17 @@
 #include "fuzz/quarry.h"
 
-#include "conformance/text.h"
-
 #define LEAST_BUDGET 8192
 #define GREATEST_BUDGET ((size_t)256 << 20)
 
+/* One of those that the suite would give a case. */
 static struct config choose_config(const struct sitting *sitting, struct choices *choices)
 {
-    struct random random = {(uint64_t)choose(choices, 0, UINT32_MAX)};
-    if (sitting->config_count)
-        return sitting->configs[random_between(&random, 0, sitting->config_count - 1)];
-    struct config config = sitting->subject->tunable
-                               ? config_draw(&random)
-                               : (struct config){(int)random_between(&random, 1, 4)};
-    if (sitting->thread_count)
-        config.threads = sitting->threads[random_between(&random, 0, sitting->thread_count - 1)];
-    if (sitting->isa) {
-        config.isa[0] = 0;
-        TEXT_ADD(config.isa, "%s", sitting->isa);
-    }
-    return config;
+    struct config configs[MAX_TRIALS];
+    struct sitting own = *sitting;
+    own.seed = (uint64_t)choose(choices, 0, UINT32_MAX);
+    own.draws = FULL_DRAWS;
+    int count = sitting_configs(&own, &(struct paper){""}, configs);
+    return configs[own.seed % (uint64_t)count];
 }
 
 lks_status quarry_make(const struct vocabulary *vocabulary, const struct sitting *sitting,
