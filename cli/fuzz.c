@@ -88,7 +88,7 @@ static int run(const struct options *options)
 {
     struct vocabulary vocabulary = {0};
     struct report report = {fuzz_command.name, "generated graphs", options->subject->name,
-                            options->seed};
+                            .seed = options->seed};
     lks_error err;
     int status = run_hunt(options, &vocabulary, &report, &err) == LKS_OK
                      ? command_report(options, &report)

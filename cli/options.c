@@ -159,13 +159,6 @@ static lks_status read_math(struct options *options, void *field, const char *te
                 "the only arithmetic in this version is precise");
 }
 
-static lks_status read_text(struct options *options, void *field, const char *text, lks_error *err)
-{
-    (void)options;
-    *(const char **)field = text;
-    return text[0] ? LKS_OK : expected("a name", err);
-}
-
 static lks_status read_known(struct options *options, void *field, const char *text, lks_error *err)
 {
     return known_load(text, &options->arena, field, err);

@@ -13,7 +13,7 @@ static int run(const struct options *options)
                                      options->seconds ? options->seconds : SHRINK_SECONDS,
                                      options->output ? options->output : "shrunk"};
     struct report report = {shrink_command.name, request.name, options->subject->name,
-                            options->seed};
+                            .seed = options->seed};
     lks_error err;
     double start = system_now_ms();
     lks_status status = options->size_count > 1

@@ -24,7 +24,7 @@ static lks_status save_test(const struct specimen *specimen, const char *path, l
     return specimen_save(specimen, NULL, path, err);
 }
 
-static const struct format {
+static const struct file_form {
     const char *name, *extension;
     lks_status (*save)(const struct specimen *specimen, const char *path, lks_error *err);
 } formats[] = {{"onnx", ".onnx", save_model},
@@ -33,7 +33,7 @@ static const struct format {
                {"pb", ".pb", save_input},
                {"test", "", save_test}};
 
-static lks_status write_one(const struct corpus *corpus, const struct format *format,
+static lks_status write_one(const struct corpus *corpus, const struct file_form *format,
                             uint64_t number, lks_error *err)
 {
     char path[PATH_MAX];

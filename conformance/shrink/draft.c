@@ -196,8 +196,8 @@ lks_status draft_cut(const struct specimen *from, int first, int end, struct spe
                 return error_status(err);
         }
     }
-    memmove(graph->nodes + first, graph->nodes + end,
-            (size_t)(graph->node_count - end) * sizeof *graph->nodes);
+    for (int n = end; n < graph->node_count; n++)
+        graph->nodes[n - end + first] = graph->nodes[n];
     graph->node_count -= end - first;
     return needed_count ? supply_values(from, needed, needed_count, draft, err) : LKS_OK;
 }
