@@ -39,6 +39,15 @@ const struct sweep conv_transpose_sweeps[] = {
     {"conv_transpose/layer", "c/m/k/p/hw=unet:128/64/2/0/7x9,dcgan:64/3/4/1/16x16",
      "ConvTranspose(f32[1,$c,$hw], const f32[$c,$m,$k,$k], const f32[$m], strides=[2,2], "
      "pads=[$p,$p,$p,$p])"},
+    {"conv_transpose/depthwise", "c=2,8,17,70 k/s/p=4/2/1,3/1/1,2/3/0",
+     "ConvTranspose(f32[1,$c,5,9], const f32[$c,1,$k,$k], const f32[$c], group=$c, "
+     "strides=[$s,$s], pads=[$p,$p,$p,$p])"},
+    {"conv_transpose/heavy", "m=70,129",
+     "Relu(ConvTranspose(f32[1,400,3,4], const f32[400,$m,4,4], const f32[$m], strides=[2,2]))"},
+    {"conv_transpose/chain", "k/s/p/d=2/2/0/1,4/2/1/1,3/1/1/1,2/3/0/1,3/2/0/2,5/3/4/1 m=3,17",
+     "y = Relu(Conv(f32[1,3,13|9,11|14], const f32[5,3,3,3], pads=[1,1,1,1])); "
+     "y = ConvTranspose(y, const f32[5,$m,$k,$k], const f32[$m], strides=[$s,$s], "
+     "dilations=[$d,$d], pads=[$p,$p,$p,$p]); Conv(Relu(y), const f32[4,$m,3,3])"},
 
     {"max_unpool/after_pool", "k/s=2x2/2x2,3x2/1x2 size=none:_,larger:`[2,3,7,9]` " FLOAT_TYPES,
      "y, i = MaxPool($t[2,3,6,8], kernel_shape=[$k], strides=[$s]); "

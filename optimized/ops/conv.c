@@ -3,35 +3,6 @@
 #include "optimized/ops/table.h"
 #include "ref/rules/product.h"
 
-/* Packed weights take three more axes than the window has, and a window's taps are all listed. */
-#define MAX_WINDOW_RANK (LKS_MAX_RANK - 4)
-#define MAX_TAPS 65536
-
-static bool window_fits(const struct window *w)
-{
-    return w->rank <= MAX_WINDOW_RANK && w->taps <= MAX_TAPS;
-}
-
-/* [groups * outputs, inputs, taps...] as [groups, taps..., inputs, outputs], packed. */
-static struct slot pack_kernel(struct builder *b, struct slot weights, int64_t outputs)
-{
-    int perm[LKS_MAX_RANK] = {0}, rank = weights.rank + 1;
-    for (int d = 1; d < rank; d++)
-        perm[d] = d < rank - 2 ? d + 2 : rank - d;
-    struct slot panels =
-        pack_panels(b, slot_permute(slot_split_axis(weights, 0, outputs), perm), rank - 2);
-    return reshaped(b, panels, 3,
-                    (int64_t[]){panels.dims[0] * panels.dims[1], panels.dims[2], panels.dims[3]});
-}
-
-/* A list of one value for each channel, shaped to broadcast over a map of that rank. */
-static struct slot per_channel(struct slot values, int rank)
-{
-    while (values.rank < rank - 1)
-        values = slot_insert_axis(values, 1);
-    return values;
-}
-
 static bool conv(struct builder *b)
 {
     const struct call *call = b->call;

@@ -31,10 +31,7 @@ struct slot multiply_slots(struct builder *b, struct slot left, struct slot righ
 
 struct slot transposed(struct slot matrices)
 {
-    int perm[LKS_MAX_RANK], last = matrices.rank - 1;
-    for (int d = 0; d <= last; d++)
-        perm[d] = d == last ? last - 1 : d == last - 1 ? last : d;
-    return slot_permute(matrices, perm);
+    return slot_swap_axes(matrices, matrices.rank - 2, matrices.rank - 1);
 }
 
 static bool matmul(struct builder *b)

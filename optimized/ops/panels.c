@@ -47,3 +47,18 @@ struct slot pack_panels(struct builder *b, struct slot weights, int term_axes)
     slot_reshape(&panels, axis + 3, shape.dims);
     return panels;
 }
+
+struct slot pack_groups(struct builder *b, struct slot weights)
+{
+    int perm[LKS_MAX_RANK] = {0}, rank = weights.rank;
+    for (int d = 1; d < rank; d++)
+        perm[d] = d < rank - 2 ? d + 2 : rank - d;
+    struct slot panels = pack_panels(b, slot_permute(weights, perm), rank - 2);
+    return reshaped(b, panels, 3,
+                    (int64_t[]){panels.dims[0] * panels.dims[1], panels.dims[2], panels.dims[3]});
+}
+
+struct slot pack_kernel(struct builder *b, struct slot weights, int64_t outputs)
+{
+    return pack_groups(b, slot_split_axis(weights, 0, outputs));
+}

@@ -118,6 +118,14 @@ struct slot slot_permute(struct slot s, const int *perm)
     return result;
 }
 
+struct slot slot_swap_axes(struct slot s, int a, int b)
+{
+    int perm[LKS_MAX_RANK];
+    for (int d = 0; d < s.rank; d++)
+        perm[d] = d == a ? b : d == b ? a : d;
+    return slot_permute(s, perm);
+}
+
 struct slot slot_slice(struct slot s, int axis, int64_t start, int64_t step, int64_t count)
 {
     s.offset += start * s.strides[axis];

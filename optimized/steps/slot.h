@@ -110,6 +110,7 @@ bool slot_equal(const struct slot *a, const struct slot *b);
 
 /* Views. None copies an element. */
 struct slot slot_permute(struct slot s, const int *perm);
+struct slot slot_swap_axes(struct slot s, int a, int b);
 struct slot slot_slice(struct slot s, int axis, int64_t start, int64_t step, int64_t count);
 struct slot slot_broadcast(struct slot s, int rank, const int64_t *dims);
 /* A new axis of length 1 before `axis`. The rank must allow it. */

@@ -2,67 +2,18 @@
  * Transposed convolution.
  *
  * An output's chain visits only the taps that land on input, and those differ from output to
- * output. So each axis is cut into bands of outputs that share their taps. One band from each axis
- * makes a box of outputs whose chains run side by side.
+ * output. So the outputs are taken a box of bands at a time.
  */
 #include "ref/ops/chain.h"
 #include "ref/ops/contraction.h"
+#include "ref/rules/bands.h"
 
 #include <assert.h>
-
-/* Output `out` + u * stride takes tap `tap` + t * tap_step from input `in` + u - t * in_step. */
-struct band {
-    int64_t out, count; /* u < count */
-    int64_t tap, taps;  /* t < taps */
-    int64_t in;
-};
-
-struct axis {
-    int64_t tap_step, in_step;
-    struct band *bands;
-    int count;
-};
-
-/* The bands of the outputs phase, phase + stride, phase + 2 * stride and so on. */
-static lks_status cut_phase(const struct call *c, const struct window *w, int d, int64_t phase,
-                            struct axis *axis)
-{
-    int64_t first = 0, limit = min64(w->kernel[d], axis->tap_step);
-    while (first < limit && (phase - window_source(w, d, 0, first)) % w->stride[d] != 0)
-        first++;
-    int64_t taps = first < limit ? ceil_div(w->kernel[d] - first, axis->tap_step) : 0;
-    int64_t in = (phase - window_source(w, d, 0, first)) / w->stride[d];
-
-    struct band *band = NULL;
-    for (int64_t out = phase; out < w->out[d]; out += w->stride[d], in++) {
-        struct range t = range_inside(w->in[d] - 1 - in, axis->in_step, taps, w->in[d]);
-        struct band next = {out, 0, first + t.begin * axis->tap_step, t.end - t.begin,
-                            in - t.begin * axis->in_step};
-        if (!band || band->tap != next.tap || band->taps != next.taps) {
-            band = ARENA_PUSH(c->scratch, axis->bands, axis->count, c->err);
-            if (!band)
-                return error_status(c->err);
-            *band = next;
-        }
-        band->count++;
-    }
-    return call_poll(c);
-}
-
-static lks_status cut_axis(const struct call *c, const struct window *w, int d, struct axis *axis)
-{
-    int64_t common = greatest_common_divisor(w->stride[d], w->dilation[d]);
-    *axis = (struct axis){w->stride[d] / common, w->dilation[d] / common};
-    assert(axis->in_step > 0);
-    for (int64_t phase = 0; phase < min64(w->stride[d], w->out[d]); phase++)
-        TRY(cut_phase(c, w, d, phase, axis));
-    return LKS_OK;
-}
 
 /* A box, and a strip of its outputs in one group of one sample. Positions are within a channel. */
 struct box {
     const struct convolution *conv;
-    struct axis axes[MAX_SPATIAL];
+    struct banded_axis axes[MAX_SPATIAL];
     struct band bands[MAX_SPATIAL];
     int64_t outputs, taps;
     int64_t *tap_shift; /* for each tap, what it adds to `in` */
@@ -172,7 +123,7 @@ static lks_status conv_transpose(struct call *c)
     TRY(SCRATCH(c, box.tap_shift, conv.inputs > 0 ? conv.window.taps : 0));
     TRY(SCRATCH(c, box.weights, tensor_count(c->in[1])));
     for (int d = 0; d < conv.window.rank; d++) {
-        TRY(cut_axis(c, &conv.window, d, &box.axes[d]));
+        TRY(bands_of(c, &conv.window, d, c->scratch, &box.axes[d]));
         choices[d] = box.axes[d].count;
     }
     do {
