@@ -64,6 +64,28 @@ struct sheet {
     int64_t row_stride, stride;
 };
 
+/* What becomes of a line x, given its centre c. The first four are the reference's long sums. */
+enum fold {
+    FOLD_SUM,
+    FOLD_MAGNITUDES,
+    FOLD_SQUARES, /* of x - c */
+    FOLD_EXPS,    /* of x - c, where c is the line's maximum */
+    FOLD_MAX,
+    FOLD_MIN,
+    FOLD_FIRST, /* the position of c or of a NaN, in a line of up to 2^24 */
+    FOLD_LAST,
+    FOLD_PRODUCT
+};
+
+#define MAX_BUNDLE 128
+
+/* Up to MAX_BUNDLE lines. Element i of line r is data[r * pitch + i], or data[i * pitch + r]. */
+struct bundle {
+    const float *data;
+    int64_t count, length, pitch;
+    bool side_by_side;
+};
+
 struct kernels {
     const char *isa;
     int lanes, panel; /* floats in a vector, and columns in a tile */
@@ -76,6 +98,11 @@ struct kernels {
     void (*widen)(float *to, const void *from, lks_dtype dtype, int64_t count);
     /* To HALVES, rounding to nearest, or to SHORT_INTEGERS, from whole values in their range. */
     void (*narrow)(void *to, lks_dtype dtype, const float *from, int64_t count);
+    /* Both arrays have MAX_BUNDLE entries, and all centres are set. Totals are not yet rounded. */
+    void (*fold)(enum fold fold, const struct bundle *x, const float *centres, double *totals);
+    /* `y` lies as `x` does, and may be it. `scratch` holds `x` with its runs padded to 16 floats.
+     */
+    void (*softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scratch);
 };
 
 #define FLOAT32 TYPE(LKS_FLOAT32)

@@ -3,6 +3,37 @@
 
 #include "ref/polynomials.h"
 
+#include <sleef.h>
+
+/* An instruction set names SLEEF's deterministic vector forms, or else gets the scalar ones. */
+#ifdef VECTOR_SLEEF
+#define FROM_SLEEF(name, x) VECTOR_SLEEF(name)(x)
+#define sleef_pow VECTOR_SLEEF(pow)
+#else
+#define SCALAR_SLEEF(name) Sleef_finz_##name##f1_u10purecfma
+#define FROM_SLEEF(name, x)                                                                        \
+    ({                                                                                             \
+        for (int lane = 0; lane < LANES; lane++)                                                   \
+            (x)[lane] = SCALAR_SLEEF(name)((x)[lane]);                                             \
+        (x);                                                                                       \
+    })
+
+static inline vf sleef_pow(vf x, vf y)
+{
+    for (int lane = 0; lane < LANES; lane++)
+        x[lane] = SCALAR_SLEEF(pow)(x[lane], y[lane]);
+    return x;
+}
+#endif
+
+/* Squares and cubes are plain products. */
+static inline vf v_pow(vf x, vf y)
+{
+    vf square = v_mul(x, x);
+    return v_if_equal(y, v_set(2), square,
+                      v_if_equal(y, v_set(3), v_mul(square, x), sleef_pow(x, y)));
+}
+
 SPECIALIZED void each(vf (*f)(vf, vf, vf), float *y, const float *a, const float *b, const float *c,
                       int64_t count)
 {

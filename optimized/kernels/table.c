@@ -11,4 +11,6 @@ const struct kernels ISA(kernels) = {
     .copy = ISA(copy),
     .widen = ISA(widen),
     .narrow = ISA(narrow),
+    .fold = ISA(fold),
+    .softmax = ISA(softmax),
 };

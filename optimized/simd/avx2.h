@@ -7,6 +7,7 @@
 
 #define ISA(name) name##_avx2
 #define ISA_NAME "avx2"
+#define VECTOR_SLEEF(name) Sleef_finz_##name##f8_u10avx2
 #define LANES 8
 #define PANEL_VECTORS 2
 #define ACCUMULATORS 12

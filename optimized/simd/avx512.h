@@ -7,6 +7,7 @@
 
 #define ISA(name) name##_avx512
 #define ISA_NAME "avx512"
+#define VECTOR_SLEEF(name) Sleef_finz_##name##f16_u10avx512f
 #define LANES 16
 #define PANEL_VECTORS 4
 #define ACCUMULATORS 24

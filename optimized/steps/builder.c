@@ -158,7 +158,7 @@ static struct slot map(struct builder *b, enum map_op op, int count, struct slot
     step->expression = (struct expression){1, FIRST_INSTRUCTION, {{(uint8_t)op}}};
     for (int i = 0; i < 3; i++)
         step->expression.code[0].args[i] = (uint8_t)(FIRST_OPERAND + (i < count ? i : 0));
-    step->cost += op >= MAP_exp ? 5 * MAP_COST : MAP_COST;
+    step->cost += MAP_COST * (op >= MAP_log ? 60 : op >= MAP_exp ? 5 : 1);
     return out;
 }
 

@@ -59,6 +59,24 @@ bool box_next(const struct box *box, unsigned held, int64_t *index)
     return false;
 }
 
+int64_t box_merge(const struct box *box, int axis, const struct slot *const *slots, int count,
+                  unsigned *held)
+{
+    int64_t length = 1;
+    for (int d = axis; d >= 0 && !(*held >> d & 1);) {
+        *held |= 1U << d;
+        length *= box->hi[d] - box->lo[d];
+        for (d = box->rank - 1; d >= 0; d--) {
+            bool continues = !(*held >> d & 1) && box->hi[d] - box->lo[d] > 1;
+            for (int i = 0; continues && i < count; i++)
+                continues = slots[i]->strides[d] == slots[i]->strides[axis] * length;
+            if (continues)
+                break;
+        }
+    }
+    return length;
+}
+
 /* A repeated axis counts as outer, since stepping along it finds nothing new. */
 static int64_t outerness(const struct slot *s, int d)
 {

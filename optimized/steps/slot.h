@@ -98,6 +98,12 @@ struct box slot_box(const struct slot *s);
 int64_t box_count(const struct box *box);
 /* Steps `index` through a box in row-major order, leaving out the axes in the bit set `held`. */
 bool box_next(const struct box *box, unsigned held, int64_t *index);
+/*
+ * How many indices of a box lie along `axis`, and along further axes that continue it evenly in all
+ * the slots. It takes no axis that is in `held`, and adds those that it takes.
+ */
+int64_t box_merge(const struct box *box, int axis, const struct slot *const *slots, int count,
+                  unsigned *held);
 
 /* Its axes as they lie in memory, outermost first. Axes of length 1 come before all others. */
 void slot_order(const struct slot *s, int *order);

@@ -167,15 +167,6 @@ static lks_status group_norm(struct call *c)
     return LKS_OK;
 }
 
-/* A layer is `axis` and all later axes. */
-static lks_status layer_axes(const struct call *c, uint32_t *axes)
-{
-    int axis;
-    TRY(call_axis(c, &axis));
-    *axes = axes_from(axis, c->in[0]->rank);
-    return LKS_OK;
-}
-
 static lks_status layer_shape(struct call *c)
 {
     uint32_t axes;
@@ -243,16 +234,6 @@ static lks_status layer_norm(struct call *c)
 static lks_status rms_norm(struct call *c)
 {
     return normalize_layers(c, moments_about_zero);
-}
-
-static lks_status mean_variance_axes(const struct call *c, uint32_t *axes)
-{
-    if (attr_of(c, "axes")->given)
-        return reduced_axes(c, axes);
-    REQUIRE(c, c->in[0]->rank >= 4, "the default axes, 0, 2 and 3, do not fit %s",
-            tensor_text(c->in[0]).text);
-    *axes = one_axis(0) | axes_from(2, 4);
-    return LKS_OK;
 }
 
 static lks_status mean_variance_shape(struct call *c)

@@ -31,15 +31,6 @@ static lks_status each_row(struct call *c, const lks_tensor *y, uint32_t axes, r
     return LKS_OK;
 }
 
-/* Before opset 13, a row spans `axis` and all later axes. */
-static lks_status softmax_axes(const struct call *c, uint32_t *axes)
-{
-    int axis, rank = c->in[0]->rank;
-    TRY(call_axis(c, &axis));
-    *axes = axes_from(axis, c->op->since < 13 ? rank : axis + 1);
-    return LKS_OK;
-}
-
 static lks_status softmax_shape(struct call *c)
 {
     uint32_t axes;

@@ -26,6 +26,29 @@ lks_status reduced_axes(const struct call *c, uint32_t *axes)
     return LKS_OK;
 }
 
+lks_status layer_axes(const struct call *c, uint32_t *axes)
+{
+    int axis;
+    TRY(call_axis(c, &axis));
+    *axes = axes_from(axis, c->in[0]->rank);
+    return LKS_OK;
+}
+
+lks_status softmax_axes(const struct call *c, uint32_t *axes)
+{
+    return c->op->since < 13 ? layer_axes(c, axes) : axis_attribute(c, axes);
+}
+
+lks_status mean_variance_axes(const struct call *c, uint32_t *axes)
+{
+    if (attr_of(c, "axes")->given)
+        return reduced_axes(c, axes);
+    REQUIRE(c, c->in[0]->rank >= 4, "the default axes, 0, 2 and 3, do not fit %s",
+            tensor_text(c->in[0]).text);
+    *axes = one_axis(0) | axes_from(2, 4);
+    return LKS_OK;
+}
+
 lks_tensor reduced_shape(const lks_tensor *t, uint32_t axes, bool keep)
 {
     lks_tensor reduced = {.dtype = t->dtype};

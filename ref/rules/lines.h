@@ -20,6 +20,12 @@ static inline uint32_t axes_from(int from, int end)
 lks_status axis_attribute(const struct call *c, uint32_t *axes);
 /* The set that a Reduce operator reduces, from its attribute or its input. */
 lks_status reduced_axes(const struct call *c, uint32_t *axes);
+/* A layer, which is `axis` and all later axes. */
+lks_status layer_axes(const struct call *c, uint32_t *axes);
+/* What a softmax spans: its axis or, before opset 13, a layer. */
+lks_status softmax_axes(const struct call *c, uint32_t *axes);
+/* The set over which MeanVarianceNormalization takes its moments. */
+lks_status mean_variance_axes(const struct call *c, uint32_t *axes);
 /* The shape of `t` with those axes of size 1 if `keep`, or else gone. */
 lks_tensor reduced_shape(const lks_tensor *t, uint32_t axes, bool keep);
 
