@@ -1,5 +1,6 @@
 #include "ref/rules/fourier.h"
 
+#include <math.h>
 #include <sleef.h>
 
 double cos_of_turn(int64_t k, int64_t n)
@@ -14,9 +15,10 @@ static struct complex root(int64_t k, int64_t n)
                             -Sleef_finz_sinpid1_u05purecfma(2 * (double)k / (double)n)};
 }
 
+/* The fusing is spelled out, since gcc's vectorizer fuses a plain complex product unasked. */
 static struct complex times(struct complex a, struct complex b)
 {
-    return (struct complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return (struct complex){fma(a.re, b.re, -(a.im * b.im)), fma(a.im, b.re, a.re * b.im)};
 }
 
 static struct complex conjugate(struct complex a)
