@@ -40,11 +40,14 @@ test-full: ready
 
 SANITIZE_tsan := -fsanitize=thread
 SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+# Only tests that use the engine, or threads of their own, can race.
+ONLY_tsan = $(shell grep -l 'engine_create\|optimized_subject\|pthread_create' tests/test_*.c)
 
 tsan asan:
 	@$(SETUP) build test
 	@echo "Building and running the tests in $(BUILD)/$@"
-	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g $(SANITIZE_$@)' run-sanitized
+	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g1 $(SANITIZE_$@)' \
+	    $(if $(ONLY_$@),TESTS='$(ONLY_$@:%.c=$(BUILD)/$@/%)') run-sanitized
 
 # Real threads, with regions and tasks so small that even these sizes have seams.
 SEAMS := --config threads=2 --config threads=3,regions=5x7,small-tasks \

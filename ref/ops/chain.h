@@ -52,10 +52,13 @@ static inline void copy_strided(real *restrict to, int64_t to_step, const real *
 #define UNROLLED _Pragma("GCC unroll 8")
 #endif
 
-/* Adds `count` terms to each chain of a strip. Inlined, its sums would not stay in registers. */
-__attribute__((noinline)) static void chain_extend(struct strip *restrict chain,
-                                                   const real *restrict a, int64_t a_step,
-                                                   const struct strip *restrict b, int64_t count)
+/*
+ * Adds `count` terms to each chain of a strip. Inlined, its sums would not stay in registers. The
+ * strips are on its caller's stack, where ThreadSanitizer would spend most of its time in vain.
+ */
+__attribute__((noinline, no_sanitize("thread"))) static void
+chain_extend(struct strip *restrict chain, const real *restrict a, int64_t a_step,
+             const struct strip *restrict b, int64_t count)
 {
     for (int64_t t = 0; t < count; t++) {
         UNROLLED
