@@ -19,7 +19,7 @@ lks_status known_load(const char *path, struct arena *arena, struct known *known
 /* Turns each expected failure into a skip, and each outcome that is not expected into a failure. */
 lks_status known_apply(const struct known *known, struct report *report, lks_error *err);
 
-/* Writes the file that expects just what is in a report. Fits command_write. */
-lks_status known_write(const void *report, FILE *out, lks_error *err);
+/* Writes the file that expects just what is in the report `data`. Fits command_write. */
+lks_status known_write(const void *data, FILE *out, lks_error *err);
 
 #endif
