@@ -25,6 +25,9 @@
     "lp:`y = LpNormalization(y, axis=1)`,"                                                         \
     "layer_norm:`y = Transpose(LayerNormalization(Transpose(y, perm=[0,2,3,1]), const f32[$c]), "  \
     "perm=[0,3,1,2])`,"                                                                            \
+    "pixel_product:`y = Transpose(MatMul(Transpose(y, perm=[0,2,3,1]), const f32[$c,$c]), "        \
+    "perm=[0,3,1,2])`,"                                                                            \
+    "flipped:`y = Transpose(y, perm=[0,1,3,2])`,"                                                  \
     "instance_norm:`y = InstanceNormalization(y, const f32[$c], const f32[$c])`,"                  \
     "excite:`y = Mul(y, Sigmoid(GlobalAveragePool(y)))`,"                                          \
     "residual:`y = Add(y, Conv(Relu(y), const f32[$c,1,5,5], group=$c, pads=[2,2,2,2]))`,"         \

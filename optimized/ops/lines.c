@@ -165,7 +165,7 @@ static struct slot new_lines(struct builder *b, const struct lined *l, lks_dtype
     lks_tensor shape = tensor_of(dtype, l->x.rank, l->x.dims);
     shape.dims[l->axis] = length;
     slot_order(&l->x, order);
-    return new_slot(b, &shape, order);
+    return new_slot_after(b, &shape, order, &l->x);
 }
 
 static struct step *add_line_step(struct builder *b, const struct kernel *kernel,

@@ -33,6 +33,12 @@ static void take_axes(struct step *step, struct slot *slot)
     }
 }
 
+/* A kernel with a reach can follow its input around a ring along only one axis. */
+static bool may_wrap(const struct step *step, const struct slot *slot, int axis)
+{
+    return slot != step->in || !step->kernel || !step->kernel->reach || axis == slot->rank - 2;
+}
+
 static struct use use_of(struct step *step, struct slot *slot)
 {
     struct use use = {step, slot, .writes = slot == step->out};
@@ -40,7 +46,8 @@ static struct use use_of(struct step *step, struct slot *slot)
     for (int direction = 0; tracked && direction < DIRECTIONS; direction++) {
         int axis = slot->tracks[direction].axis;
         use.placed[direction] =
-            axis < 0 || (axis == step->axes[direction] && !is_read_whole(step, slot));
+            axis < 0 || (axis == step->axes[direction] && !is_read_whole(step, slot) &&
+                         (direction == COLUMNS || may_wrap(step, slot, axis)));
     }
     return use;
 }

@@ -35,6 +35,44 @@ struct slot new_slot_along(struct builder *b, const lks_tensor *shape, int axis)
     return new_slot(b, shape, order);
 }
 
+/* Which axis of its buffer each axis of a slot is. False unless it is a plain permutation. */
+static bool find_permutation(const struct slot *s, int *perm)
+{
+    const struct buffer *buffer = s->buffer;
+    unsigned taken = 0;
+    if (s->rank != buffer->shape.rank)
+        return false;
+    for (int d = 0; d < s->rank; d++) {
+        perm[d] = -1;
+        for (int a = 0; a < s->rank && s->dims[d] > 1; a++)
+            if (s->dims[d] == buffer->shape.dims[a] && s->strides[d] == buffer->strides[a])
+                perm[d] = a;
+        if (s->dims[d] > 1 && (perm[d] < 0 || taken >> perm[d] & 1))
+            return false;
+        taken |= s->dims[d] > 1 ? 1U << perm[d] : 0;
+    }
+    for (int d = 0; d < s->rank; d++) {
+        if (perm[d] < 0)
+            perm[d] = __builtin_ctz(~taken);
+        taken |= 1U << perm[d];
+    }
+    return true;
+}
+
+struct slot new_slot_after(struct builder *b, const lks_tensor *shape, const int *order,
+                           const struct slot *source)
+{
+    int perm[LKS_MAX_RANK], renamed[LKS_MAX_RANK];
+    if (source->buffer->storage != STORE_WORKING || !find_permutation(source, perm))
+        return new_slot(b, shape, order);
+    lks_tensor stored = *shape;
+    for (int d = 0; d < shape->rank; d++) {
+        stored.dims[perm[d]] = shape->dims[d];
+        renamed[d] = perm[order[d]];
+    }
+    return slot_permute(new_slot(b, &stored, renamed), perm);
+}
+
 /* Axes along which `like` says nothing keep their places, and the others are sorted as in it. */
 struct slot new_slot_like(struct builder *b, const lks_tensor *shape, const struct slot *like)
 {
@@ -44,7 +82,7 @@ struct slot new_slot_like(struct builder *b, const lks_tensor *shape, const stru
         next += like->dims[d] == 1 || like->strides[d] == 0;
     for (int d = 0; d < shape->rank; d++)
         order[d] = like->dims[d] == 1 || like->strides[d] == 0 ? d : sorted[next++];
-    return new_slot(b, shape, order);
+    return new_slot_after(b, shape, order, like);
 }
 
 struct slot fixed_slot(struct builder *b, const lks_tensor *t, enum origin origin)

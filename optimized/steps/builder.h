@@ -47,6 +47,9 @@ void *must_have(struct builder *b, void *allocated);
 struct slot new_slot(struct builder *b, const lks_tensor *shape, const int *order);
 /* The same, row-major but for `axis`, which is innermost. */
 struct slot new_slot_along(struct builder *b, const lks_tensor *shape, int axis);
+/* The same in a given order, with the rows and columns of `source` even if that is a transpose. */
+struct slot new_slot_after(struct builder *b, const lks_tensor *shape, const int *order,
+                           const struct slot *source);
 /* The same, laid out like a slot of that rank. */
 struct slot new_slot_like(struct builder *b, const lks_tensor *shape, const struct slot *like);
 /* Constants with at most this many elements are known by their values, and others by address. */
