@@ -86,6 +86,21 @@ struct bundle {
     bool side_by_side;
 };
 
+struct filter_taps {
+    int32_t first, count;
+};
+
+/*
+ * Output row r is the chain over taps t of weights[r * pitch + t] * input row taps[r].first + t.
+ * The input's sheet starts at row `origin`, and from row `wrap` on lies `wrap_span` elements
+ * earlier.
+ */
+struct filter {
+    const struct filter_taps *taps;
+    const float *weights;
+    int64_t pitch, origin, wrap, wrap_span;
+};
+
 struct kernels {
     const char *isa;
     int lanes, panel; /* floats in a vector, and columns in a tile */
@@ -103,6 +118,8 @@ struct kernels {
     /* `y` lies as `x` does, and may be it. `scratch` holds `x` with its runs padded to 16 floats.
      */
     void (*softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scratch);
+    void (*filter)(struct sheet to, struct sheet from, const struct filter *filter, int64_t rows,
+                   int64_t length);
 };
 
 #define FLOAT32 TYPE(LKS_FLOAT32)

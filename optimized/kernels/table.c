@@ -13,4 +13,5 @@ const struct kernels ISA(kernels) = {
     .narrow = ISA(narrow),
     .fold = ISA(fold),
     .softmax = ISA(softmax),
+    .filter = ISA(filter),
 };

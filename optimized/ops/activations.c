@@ -34,6 +34,34 @@ static bool thresholded_relu(struct builder *b)
     return true;
 }
 
+/* alpha (exp(power) - 1) below zero. */
+static struct slot exponential(struct builder *b, struct slot x, struct slot power)
+{
+    struct slot below = map2(b, MAP_mul, attribute(b, "alpha"), map1(b, MAP_expm1, power));
+    return map3(b, MAP_if_negative, x, below, x);
+}
+
+static bool elu(struct builder *b)
+{
+    b->out[0] = exponential(b, *b->in[0], *b->in[0]);
+    if (attr_find(b->call, "gamma"))
+        b->out[0] = map2(b, MAP_mul, attribute(b, "gamma"), b->out[0]);
+    return true;
+}
+
+static bool celu(struct builder *b)
+{
+    b->out[0] = exponential(b, *b->in[0], map2(b, MAP_div, *b->in[0], attribute(b, "alpha")));
+    return true;
+}
+
+static bool softplus(struct builder *b)
+{
+    struct slot x = *b->in[0], e = map1(b, MAP_exp, map1(b, MAP_neg, map1(b, MAP_abs, x)));
+    b->out[0] = map2(b, MAP_add, map1(b, MAP_relu, x), map1(b, MAP_log1p, e));
+    return true;
+}
+
 static struct slot ramp(struct builder *b, struct slot x, struct slot alpha, struct slot beta)
 {
     struct slot y = map2(b, MAP_at_least, map3(b, MAP_fma, alpha, x, beta), scalar(b, 0));
@@ -113,6 +141,10 @@ LOWERINGS(activations) = {
     {"LeakyRelu", leaky},
     {"PRelu", leaky},
     {"ThresholdedRelu", thresholded_relu},
+    {"Elu", elu},
+    {"Selu", elu},
+    {"Celu", celu},
+    {"Softplus", softplus},
     {"HardSigmoid", hard_sigmoid},
     {"HardSwish", hard_swish},
     {"Swish", swish},

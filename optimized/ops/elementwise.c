@@ -3,6 +3,8 @@
 
 #include "ref/rules/elementwise.h"
 
+#include <math.h>
+
 /* The types whose values pass through float32 unchanged. */
 #define EXACT (FLOAT32 | HALVES | SHORT_INTEGERS)
 
@@ -51,17 +53,28 @@ static bool ceiling(struct builder *b)
     return true;
 }
 
-/* Squares and cubes. */
+/* Under an integer exponent, a square or cube has the same bits as under a float. */
 static bool power(struct builder *b)
 {
+    lks_dtype dtype = slot_dtype(b->in[1]);
     double exponent;
-    if (!known_scalar(b->in[1], &exponent) || (exponent != 2 && exponent != 3) ||
-        slot_dtype(b->in[1]) == LKS_FLOAT64)
+    if (dtype == LKS_FLOAT64)
         return false;
+    if (!known_scalar(b->in[1], &exponent) || (exponent != 2 && exponent != 3))
+        return dtype == LKS_FLOAT32 && binary(b);
     struct slot x = slot_broadcast(*b->in[0], b->call->out->rank, b->call->out->dims);
     b->out[0] = map2(b, MAP_mul, x, x);
     if (exponent == 3)
         b->out[0] = map2(b, MAP_mul, b->out[0], x);
+    return true;
+}
+
+/* Both zeros give +0, and NaN passes through. */
+static bool sign(struct builder *b)
+{
+    struct slot x = *b->in[0], zero = scalar(b, 0);
+    struct slot unit = map2(b, MAP_sub, map2(b, MAP_less, zero, x), map2(b, MAP_less, x, zero));
+    b->out[0] = map3(b, MAP_if_zero, map2(b, MAP_equal, x, x), x, unit);
     return true;
 }
 
@@ -98,6 +111,20 @@ static bool logical_xor(struct builder *b)
 static bool is_nan(struct builder *b)
 {
     b->out[0] = negation(b, map2(b, MAP_equal, *b->in[0], *b->in[0]));
+    return true;
+}
+
+/* An infinity that is not wanted is replaced by NaN, which equals nothing. */
+static struct slot is_wanted(struct builder *b, const char *attribute, float infinity)
+{
+    return map2(b, MAP_equal, *b->in[0],
+                scalar(b, attr_of(b->call, attribute)->i ? infinity : NAN));
+}
+
+static bool is_inf(struct builder *b)
+{
+    struct slot negative = is_wanted(b, "detect_negative", -INFINITY);
+    b->out[0] = map2(b, MAP_add, negative, is_wanted(b, "detect_positive", INFINITY));
     return true;
 }
 
@@ -147,15 +174,23 @@ LOWERINGS(elementwise) = {
     {"Exp", unary, MAP_exp},
     {"Erf", unary, MAP_erf},
     {"Tanh", unary, MAP_tanh},
+    {"Log", unary, MAP_log},
+    {"Sin", unary, MAP_sin},
+    {"Cos", unary, MAP_cos},
+    {"Tan", unary, MAP_tan},
+    {"Asin", unary, MAP_asin},
+    {"Acos", unary, MAP_acos},
+    {"Atan", unary, MAP_atan},
     {"Sigmoid", unary, MAP_sigmoid},
     {"Relu", unary, MAP_relu, FLOAT32 | SHORT_INTEGERS},
+    {"Sign", sign, .types = FLOAT32 | SHORT_INTEGERS},
     {"Ceil", ceiling},
     {"Reciprocal", reciprocal},
     {"Add", binary, MAP_add},
     {"Sub", binary, MAP_sub},
     {"Mul", binary, MAP_mul},
     {"Div", binary, MAP_div},
-    {"Pow", power},
+    {"Pow", power, MAP_pow},
     {"Max", fold, MAP_max, EXACT},
     {"Min", fold, MAP_min, EXACT},
     {"Sum", fold, MAP_add},
@@ -170,6 +205,7 @@ LOWERINGS(elementwise) = {
     {"Xor", logical_xor, .types = BOOLS},
     {"Not", logical_not, .types = BOOLS},
     {"IsNaN", is_nan, .types = FLOAT32 | HALVES},
+    {"IsInf", is_inf, .types = FLOAT32 | HALVES},
     {"Where", where, .types = BOOLS},
     {"Cast", cast, .types = ANY_TYPE},
     {"CastLike", cast, .types = ANY_TYPE},

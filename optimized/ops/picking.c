@@ -1,0 +1,218 @@
+#include "optimized/ops/picking.h"
+
+#include <string.h>
+
+/* From this many bytes on, a run is worth a call. */
+#define LONG_RUN 1024
+
+/* in[1] is the constant, or else the sources of the axis `listed`. */
+struct params {
+    struct choice choices[LKS_MAX_RANK];
+    unsigned chosen; /* the axes that have a choice */
+    int listed;
+};
+
+static bool is_within(struct range r, int64_t i)
+{
+    return i >= r.begin && i < r.end;
+}
+
+static const int64_t *entry(const struct choice *c, int64_t i)
+{
+    return c->sources + (i < c->straight.end ? i : i - (c->straight.end - c->straight.begin));
+}
+
+/* -1 for the constant. */
+static int64_t source_of(const struct choice *c, int64_t i)
+{
+    return is_within(c->straight, i) ? i - c->straight.begin : c->sources ? *entry(c, i) : -1;
+}
+
+static struct range reach(const struct step *step, int axis, struct range out)
+{
+    const struct params *p = step->params;
+    const struct choice *c = &p->choices[axis];
+    int64_t length = step->in->dims[axis];
+    if (axis == p->listed)
+        return (struct range){0, length};
+    if (!c->sources)
+        return (struct range){clamp64(out.begin - c->straight.begin, 0, length),
+                              clamp64(out.end - c->straight.begin, 0, length)};
+    struct range in = {length, 0};
+    for (int64_t i = out.begin; i < out.end; i++) {
+        in = (struct range){min64(in.begin, source_of(c, i)), max64(in.end, source_of(c, i) + 1)};
+        if (c->ascending || is_within(c->straight, i))
+            i = max64(i, (c->ascending ? out.end : min64(out.end, c->straight.end)) - 2);
+    }
+    return in;
+}
+
+/* Runs of `bytes`, with strides in bytes too. */
+struct runs {
+    char *to;
+    const char *from;
+    int64_t to_stride, from_stride, bytes;
+};
+
+/* Each run is moved in pieces, of which the last overlaps the one before it. */
+static inline __attribute__((always_inline)) void move_runs(struct runs r, const int64_t *sources,
+                                                            int64_t count, int64_t piece)
+{
+    int64_t last = r.bytes - piece;
+    if (last == 0) {
+        for (int64_t j = 0; j < count; j++)
+            memcpy(r.to + j * r.to_stride, r.from + sources[j] * r.from_stride, (size_t)piece);
+        return;
+    }
+    for (int64_t j = 0; j < count; j++, r.to += r.to_stride) {
+        const char *from = r.from + sources[j] * r.from_stride;
+        for (int64_t at = 0; at < last; at += piece)
+            memcpy(r.to + at, from + at, (size_t)piece);
+        memcpy(r.to + last, from + last, (size_t)piece);
+    }
+}
+
+static void pick_runs(struct runs r, const int64_t *sources, int64_t count)
+{
+    if (r.bytes >= LONG_RUN)
+        move_runs(r, sources, count, r.bytes);
+    else if (r.bytes >= 64)
+        move_runs(r, sources, count, 64);
+    else if (r.bytes >= 16)
+        move_runs(r, sources, count, 16);
+    else if (r.bytes >= 8)
+        move_runs(r, sources, count, 8);
+    else if (r.bytes >= 4)
+        move_runs(r, sources, count, 4);
+    else
+        move_runs(r, sources, count, 1);
+}
+
+/* A task goes row by row. A row is some outputs along one axis, each a contiguous run. */
+struct row {
+    const struct task *task;
+    struct choice choices[LKS_MAX_RANK];
+    int axis; /* -1 if the row is one run */
+    int64_t length, size;
+    int64_t at[LKS_MAX_RANK];
+};
+
+/* Copies a part of the row that lies wholly before, within or after its straight range. */
+static void copy_part(const struct row *row, struct range part)
+{
+    const struct task *task = row->task;
+    const struct slot *x = task->step->in;
+    const struct choice *c = row->axis < 0 ? NULL : &row->choices[row->axis];
+    int64_t at[LKS_MAX_RANK], source[LKS_MAX_RANK], count = part.end - part.begin;
+    if (count <= 0)
+        return;
+    bool inside = true;
+    for (int d = 0; d < x->rank; d++) {
+        at[d] = d == row->axis ? part.begin : row->at[d];
+        source[d] = source_of(&row->choices[d], at[d]);
+        inside &= source[d] >= 0;
+    }
+    struct sheet to = {slot_at(task->out, at), c ? task->out->strides[row->axis] : 0, 1};
+    struct sheet from = {slot_at(inside ? x : x + 1, source), 0, inside};
+    if (inside && c)
+        from.row_stride = x->strides[row->axis];
+    if (inside && c && !is_within(c->straight, part.begin)) {
+        int64_t size = row->size, stride = from.row_stride * size;
+        pick_runs((struct runs){to.data, from.data - source[row->axis] * stride,
+                                to.row_stride * size, stride, row->length * size},
+                  entry(c, part.begin), count);
+    } else if (to.row_stride == row->length && from.row_stride == row->length * from.stride) {
+        task->kernels->copy(to, from, 1, count * row->length, (size_t)row->size);
+    } else {
+        task->kernels->copy(to, from, count, row->length, (size_t)row->size);
+    }
+}
+
+int innermost_axis(const struct task *task, unsigned excluded)
+{
+    for (int i = task->box.rank - 1; i >= 0; i--) {
+        int d = task->step->order[i];
+        if (!(excluded >> d & 1) && task->box.hi[d] - task->box.lo[d] > 1)
+            return d;
+    }
+    return -1;
+}
+
+static void run(const struct task *task)
+{
+    const struct params *p = task->step->params;
+    const struct slot *x = task->step->in, *slots[] = {task->out, x};
+    const struct box *box = &task->box;
+    struct row row = {task, .length = 1, .size = x->buffer->element_size};
+    memcpy(row.choices, p->choices, sizeof row.choices);
+    memcpy(row.at, box->lo, sizeof row.at);
+    if (p->listed >= 0)
+        row.choices[p->listed].sources = slot_at(x + 1, (int64_t[]){0});
+
+    unsigned special = p->chosen | wrapping_axes(x), held = special;
+    int inner = innermost_axis(task, 0);
+    if (inner >= 0 && x->strides[inner] == 1 && task->out->strides[inner] == 1)
+        row.length = box_merge(box, inner, slots, COUNT_OF(slots), &held);
+    held &= ~special;
+    row.axis = innermost_axis(task, held | wrapping_axes(x));
+    struct range all = {0, 1}, straight = all;
+    if (row.axis >= 0) {
+        held |= 1U << row.axis;
+        all = (struct range){box->lo[row.axis], box->hi[row.axis]};
+        straight.begin = clamp64(row.choices[row.axis].straight.begin, all.begin, all.end);
+        straight.end = clamp64(row.choices[row.axis].straight.end, all.begin, all.end);
+    }
+    do {
+        copy_part(&row, (struct range){all.begin, straight.begin});
+        copy_part(&row, straight);
+        copy_part(&row, (struct range){straight.end, all.end});
+    } while (box_next(box, held, row.at));
+}
+
+static const struct kernel pick_kernel = {"pick",
+                                          .run = run,
+                                          .local = true,
+                                          .reach = reach,
+                                          .whole_inputs = 1U << 1,
+                                          .unaligned_inputs = 1U << 0};
+
+struct slot new_resized(struct builder *b, const struct slot *x, const int64_t *dims)
+{
+    lks_tensor shape = tensor_of(slot_dtype(x), x->rank, dims);
+    bool channels_last = x->rank == 4 && x->dims[1] > 1 && x->strides[1] == 1;
+    return channels_last ? new_slot_along(b, &shape, 1) : new_slot_like(b, &shape, x);
+}
+
+static struct slot add_pick(struct builder *b, struct slot x, const struct choice *choices,
+                            int listed, const struct slot *second)
+{
+    struct params *p = NEW(b, struct params, 1);
+    int64_t dims[LKS_MAX_RANK];
+    p->listed = listed;
+    for (int d = 0; d < x.rank; d++) {
+        p->chosen |= choices[d].length ? 1U << d : 0;
+        p->choices[d] = choices[d].length ? choices[d] : (struct choice){x.dims[d], {0, x.dims[d]}};
+        dims[d] = p->choices[d].length;
+    }
+    if (!p->chosen)
+        return x;
+    struct slot out = new_resized(b, &x, dims), in[] = {x, second ? *second : x};
+    struct step *step = add_step(b, &pick_kernel, p, 1, &out, second ? 2 : 1, in);
+    step->unit_axis = step->order[x.rank - 1];
+    step->cost = p->chosen >> step->unit_axis & 1 ? 0.4 : 0.15;
+    return out;
+}
+
+struct slot pick(struct builder *b, struct slot x, const struct choice *choices,
+                 const struct slot *constant)
+{
+    struct slot element = constant ? reshaped(b, *constant, 0, NULL) : x;
+    return add_pick(b, x, choices, -1, constant ? &element : NULL);
+}
+
+struct slot pick_listed(struct builder *b, struct slot x, int axis, struct slot list)
+{
+    struct choice choices[LKS_MAX_RANK] = {0};
+    choices[axis].length = list.dims[0];
+    return add_pick(b, x, choices, axis, &list);
+}
