@@ -2,11 +2,18 @@
 #include "ref/interpreter.h"
 
 #include "model/fpmode.h"
+#include "model/limits.h"
+
+/* What a forecast that no run depends on may spend on evaluating the values that decide shapes. */
+#define GLANCE_MEMORY ((size_t)64 << 20)
+#define GLANCE_LOOP_STEPS 10000
 
 struct forecast {
+    struct memory memory;
     struct frame frame;
     lks_tensor *shapes; /* or NULL */
     size_t live, peak;
+    bool glancing; /* a value that costs too much leaves its shape unknown */
 };
 
 /* Sums saturate, since a model may claim any size. */
@@ -23,6 +30,13 @@ static void record(struct forecast *f, int value)
     f->shapes[value].data = f->shapes[value].owner = NULL;
 }
 
+static void leave_unknown(struct frame *frame, const struct node *node)
+{
+    for (int i = 0; i < node->output_count; i++)
+        if (node->outputs[i].value != NO_VALUE)
+            frame->values[node->outputs[i].value] = (lks_tensor){.rank = -1};
+}
+
 lks_status frame_foresee(struct frame *frame, const struct node *node, lks_error *err)
 {
     const struct binding *binding = &frame->program->bindings[node->id];
@@ -33,9 +47,7 @@ lks_status frame_foresee(struct frame *frame, const struct node *node, lks_error
         return frame_run(frame, node, err);
     if (known && frame_can_shape(frame, node))
         return frame_shape(frame, node, err);
-    for (int i = 0; i < node->output_count; i++)
-        if (node->outputs[i].value != NO_VALUE)
-            frame->values[node->outputs[i].value] = (lks_tensor){.rank = -1};
+    leave_unknown(frame, node);
     return LKS_OK;
 }
 
@@ -93,33 +105,49 @@ static lks_status walk(struct forecast *f, const lks_tensor *inputs, lks_error *
     }
     for (int n = 0; n < model->graph.node_count; n++) {
         const struct node *node = &model->graph.nodes[n];
-        if (!f->frame.program->bindings[node->id].needed)
+        const struct binding *binding = &f->frame.program->bindings[node->id];
+        if (!binding->needed)
             continue;
-        TRY(frame_foresee(&f->frame, node, err));
+        lks_status status = frame_foresee(&f->frame, node, err);
+        if (status == LKS_LIMIT && f->glancing && binding->shaping && binding->origin != FROM_DATA)
+            leave_unknown(&f->frame, node);
+        else
+            TRY(status);
         account(f, node);
     }
     return LKS_OK;
+}
+
+static lks_status forecast(struct forecast *f, const struct program *program, size_t max_memory,
+                           const struct watch *watch, const lks_tensor *inputs, size_t *peak,
+                           lks_error *err)
+{
+    f->memory.limit = max_memory;
+    TRY(model_check_inputs(program->model, inputs, err));
+    TRY(frame_create(&f->frame, program, &f->memory, err));
+    f->frame.watch = watch;
+    f->frame.loop_steps = f->glancing ? MAX_LOOP_STEPS - GLANCE_LOOP_STEPS : 0;
+    fenv_t mode = fpmode_enter();
+    lks_status status = walk(f, inputs, err);
+    fpmode_leave(&mode);
+    frame_free(&f->frame);
+    *peak = f->peak;
+    return status;
 }
 
 lks_status program_forecast(const struct program *program, size_t max_memory,
                             const struct watch *watch, const lks_tensor *inputs, lks_tensor *values,
                             size_t *peak, lks_error *err)
 {
-    struct memory memory = {.limit = max_memory};
     struct forecast f = {.shapes = values};
-    TRY(model_check_inputs(program->model, inputs, err));
-    TRY(frame_create(&f.frame, program, &memory, err));
-    f.frame.watch = watch;
-    fenv_t mode = fpmode_enter();
-    lks_status status = walk(&f, inputs, err);
-    fpmode_leave(&mode);
-    frame_free(&f.frame);
-    *peak = f.peak;
-    return status;
+    return forecast(&f, program, max_memory, watch, inputs, peak, err);
 }
 
 lks_status ref_forecast(const lks_ref *ref, const lks_tensor *inputs, lks_tensor *values,
                         size_t *peak, lks_error *err)
 {
-    return program_forecast(&ref->program, ref->max_memory, NULL, inputs, values, peak, err);
+    struct forecast f = {.shapes = values, .glancing = true};
+    bool is_less = ref->max_memory && ref->max_memory < GLANCE_MEMORY;
+    return forecast(&f, &ref->program, is_less ? ref->max_memory : GLANCE_MEMORY, NULL, inputs,
+                    peak, err);
 }

@@ -17,11 +17,11 @@ lks_status ref_run(const lks_ref *ref, const lks_tensor *inputs, lks_tensor *out
 /*
  * Works out shapes without running: `peak` is the most bytes that a run's tensors take at once.
  * `values`, if not NULL, gets every value's dtype and shape, by value number, with a rank of -1
- * where that depends on data. Inputs need no data.
+ * where that depends on data, or on constants that take long to compute. Inputs need no data.
  */
 lks_status ref_forecast(const lks_ref *ref, const lks_tensor *inputs, lks_tensor *values,
                         size_t *peak, lks_error *err);
-/* The same for any program, with bounds on the shape arithmetic that it has to evaluate. */
+/* The same for any program, which fails if the shape arithmetic is over these bounds. */
 lks_status program_forecast(const struct program *program, size_t max_memory,
                             const struct watch *watch, const lks_tensor *inputs, lks_tensor *values,
                             size_t *peak, lks_error *err);

@@ -60,6 +60,20 @@ static void hostile_models_are_refused_by_both_engines(void **state)
     }
 }
 
+/* Choosing inputs looks at shapes before any budget applies. */
+static void a_forecast_gives_up_on_costly_constants(void **state)
+{
+    (void)state;
+    struct job job = {0};
+    lks_tensor values[16];
+    size_t peak;
+    assert_ok(job_open(&job, "fuzz/corpus/json/hostile-growth.json", &err), err);
+    assert_ok(job_bind(&job, &err), err);
+    assert_ok(ref_forecast(job.ref, NULL, values, &peak, &err), err);
+    assert_int_equal(values[job.model->graph.outputs[0].value].rank, -1);
+    job_close(&job);
+}
+
 /* Each body would fail at its first step, so the refusal must come before that. */
 static void a_loop_that_cannot_end_takes_no_step(void **state)
 {
@@ -122,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hostile_models_are_refused_by_both_engines),
+        cmocka_unit_test(a_forecast_gives_up_on_costly_constants),
         cmocka_unit_test(a_loop_that_cannot_end_takes_no_step),
         scratch_test(a_graph_of_100000_nodes_runs),
     };

@@ -204,8 +204,7 @@ static void the_commands_run(void **state)
 {
     (void)state;
     shell_expect(0, "200 graphs of", "lockstep fuzz --cases 200 --seed 3 --jobs 2");
-    shell_expect(0, "2 of 2 generated, 2 compared",
-                 "lockstep fuzz --cases 20 --ops Conv,Relu --engine ref");
+    shell_expect(0, "2 of 2 generated, 2 compared", "lockstep fuzz --cases 20 --ops Conv,Relu");
     shell_expect(2, "no operator 'Cnov'", "lockstep fuzz --ops Cnov");
     shell_expect(3, "no graph can be made", "lockstep fuzz --cases 2 --ops Gelu --opset 13");
     shell_expect(0, "3 passed",
@@ -213,7 +212,7 @@ static void the_commands_run(void **state)
     shell_expect(2, "name a new folder", "lockstep corpus --output c --format test --cases 1");
     shell_expect(0, "7.npy", "lockstep corpus --output s --format npy --first 7 --cases 1 && ls s");
     shell_expect(2, "no format 'zip'", "lockstep corpus --output s --format zip");
-    shell_expect(0, "nothing to shrink", "lockstep shrink espcn --size 9x5 --engine ref");
+    shell_expect(0, "nothing to shrink", "lockstep shrink espcn --size 9x5");
     shell_expect(2, "missing.onnx", "lockstep shrink missing.onnx");
     assert_int_equal(scratch_count("."), 2);
 }
