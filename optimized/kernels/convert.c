@@ -80,7 +80,7 @@ void ISA(widen)(float *restrict to, const void *restrict from, lks_dtype dtype, 
         CONVERT(float, int16_t, );
     else if (dtype == LKS_UINT16)
         CONVERT(float, uint16_t, );
-    else if (dtype == LKS_INT8)
+    else if (dtype == LKS_INT8 || dtype == LKS_INT4 || dtype == LKS_INT2)
         CONVERT(float, int8_t, );
     else
         CONVERT(float, uint8_t, );

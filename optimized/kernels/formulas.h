@@ -1,6 +1,6 @@
 /*
  * The elementwise functions, as MAP(name, formula of the vectors a, b and c). The includer defines
- * MAP. Truth values are 0 and 1.
+ * MAP. Truth values are 0 and 1. The int32 functions work on words (ops/words.h).
  */
 MAP(add, v_add(a, b))
 MAP(sub, v_sub(a, b))
@@ -22,6 +22,12 @@ MAP(neg, v_neg(a))
 MAP(abs, v_abs(a))
 MAP(sqrt, v_sqrt(a))
 MAP(round, v_round(a))
+MAP(round_add, v_add(v_if_equal(a, a, v_round(a), v_set(0)), b))
+MAP(clamp, v_at_most(v_at_least(a, b), c))
+MAP(to_int32, v_to_int32(a))
+MAP(add_int32, v_add_int32(a, b))
+MAP(mul_int32, v_mul_int32(a, b))
+MAP(scale_int32, v_mul(v_from_int32(a), b))
 MAP(exp, v_exp(a))
 MAP(sigmoid, v_sigmoid(a))
 MAP(tanh, v_tanh(a))

@@ -7,7 +7,7 @@
 /* With fewer rows than this, packing an operand that changes with each run does not pay. */
 #define PACKING_ROWS 24
 
-struct slot multiply_slots(struct builder *b, struct slot left, struct slot right)
+struct slot multiply_as(struct builder *b, enum tile_kind kind, struct slot left, struct slot right)
 {
     while (left.rank < right.rank)
         left = slot_insert_axis(left, 0);
@@ -24,9 +24,19 @@ struct slot multiply_slots(struct builder *b, struct slot left, struct slot righ
     bool in_place = right.buffer->origin == FROM_DATA && left.dims[last - 1] < PACKING_ROWS;
     if (!in_place || !view_panels(b, &right))
         right = pack_panels(b, right, 1);
-    struct contraction c = {"product",   TILE_PRODUCT,    .channel = last, .window.taps = 1,
-                            .groups = 1, left.dims[last], shape.dims[last]};
+    struct contraction c = {kind == TILE_PRODUCT ? "product" : "integer product",
+                            kind,
+                            .channel = last,
+                            .window.taps = 1,
+                            .groups = 1,
+                            left.dims[last],
+                            shape.dims[last]};
     return contract(b, &c, &shape, left, &right);
+}
+
+struct slot multiply_slots(struct builder *b, struct slot left, struct slot right)
+{
+    return multiply_as(b, TILE_PRODUCT, left, right);
 }
 
 struct slot transposed(struct slot matrices)

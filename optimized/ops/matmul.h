@@ -9,6 +9,9 @@
 
 /* [..., rows, terms] x [..., terms, columns] in float32, with the leading axes broadcast. */
 struct slot multiply_slots(struct builder *b, struct slot left, struct slot right);
+/* The same for terms of any kind, which may be words. */
+struct slot multiply_as(struct builder *b, enum tile_kind kind, struct slot left,
+                        struct slot right);
 /* Swaps the last two axes. */
 struct slot transposed(struct slot matrices);
 

@@ -1,5 +1,6 @@
 #include "optimized/steps/builder.h"
 
+#include <string.h>
 #include <xxhash.h>
 
 #define MOVE_COST 0.08
@@ -118,6 +119,19 @@ bool known_scalar(const struct slot *s, double *value)
     if (s->buffer->storage != STORE_FIXED || distinct_count(s) != 1)
         return false;
     *value = element_double(slot_dtype(s), s->buffer->data + s->offset * s->buffer->element_size);
+    return true;
+}
+
+bool known_uniform(const struct slot *s, double *value)
+{
+    if (s->buffer->storage != STORE_FIXED || slot_count(s) == 0)
+        return false;
+    struct box box = slot_box(s), at = box;
+    const void *first = slot_at(s, at.lo);
+    while (box_next(&box, 0, at.lo))
+        if (memcmp(first, slot_at(s, at.lo), (size_t)s->buffer->element_size) != 0)
+            return false;
+    *value = element_double(slot_dtype(s), first);
     return true;
 }
 

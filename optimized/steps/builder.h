@@ -59,6 +59,8 @@ struct slot fixed_slot(struct builder *b, const lks_tensor *t, enum origin origi
 struct slot scalar(struct builder *b, float value);
 /* Whether all of `s` is one element that is known while planning, and if so its value. */
 bool known_scalar(const struct slot *s, double *value);
+/* The same if all its elements are known, and equal. */
+bool known_uniform(const struct slot *s, double *value);
 
 /* A step that is cut as step_cut_like(out) says, and may write any layout, until told otherwise. */
 struct step *add_step(struct builder *b, const struct kernel *kernel, void *params, int out_count,

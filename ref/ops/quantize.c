@@ -8,22 +8,6 @@
 #define QUANTIZED (BYTES | TYPE(LKS_INT16) | TYPE(LKS_UINT16) | TINY_INTEGERS | NARROW_FLOATS)
 #define SCALES (FLOATS | TYPE(LKS_FLOAT8E8M0))
 
-/* The type in the attribute of that name, which is 0 where `fallback` is meant. */
-static lks_status chosen_dtype(const struct call *c, const char *name, uint32_t types,
-                               lks_dtype fallback, lks_dtype *dtype)
-{
-    *dtype = fallback;
-    return attr_of(c, name)->i ? attr_dtype(c, name, types, fallback, dtype) : LKS_OK;
-}
-
-/* The type in which x is divided by the scale. */
-static lks_status division_dtype(const struct call *c, lks_dtype *dtype)
-{
-    lks_dtype scale = c->in[1]->dtype;
-    return chosen_dtype(c, "precision", FLOATS, dtype_in(scale, FLOATS) ? scale : LKS_FLOAT32,
-                        dtype);
-}
-
 static lks_status quantize_shape(struct call *c)
 {
     struct granularity g;

@@ -45,3 +45,17 @@ lks_status granularity_of(const struct call *c, struct granularity *g)
             tensor_text(scale).text, axis, tensor_text(x).text, block, tensor_text(&wanted).text);
     return LKS_OK;
 }
+
+lks_status chosen_dtype(const struct call *c, const char *name, uint32_t types, lks_dtype fallback,
+                        lks_dtype *dtype)
+{
+    *dtype = fallback;
+    return attr_of(c, name)->i ? attr_dtype(c, name, types, fallback, dtype) : LKS_OK;
+}
+
+lks_status division_dtype(const struct call *c, lks_dtype *dtype)
+{
+    lks_dtype scale = c->in[1]->dtype;
+    return chosen_dtype(c, "precision", FLOATS, dtype_in(scale, FLOATS) ? scale : LKS_FLOAT32,
+                        dtype);
+}

@@ -17,6 +17,12 @@ struct granularity {
 /* Checks the shapes of inputs 1 and 2 against input 0 and the attributes. */
 lks_status granularity_of(const struct call *c, struct granularity *g);
 
+/* The type in the attribute of that name, which is 0 where `fallback` is meant. */
+lks_status chosen_dtype(const struct call *c, const char *name, uint32_t types, lks_dtype fallback,
+                        lks_dtype *dtype);
+/* The type in which QuantizeLinear divides x by the scale. */
+lks_status division_dtype(const struct call *c, lks_dtype *dtype);
+
 /* Elements come in runs of this length that share a parameter. */
 static inline int64_t granule_length(const struct granularity *g)
 {

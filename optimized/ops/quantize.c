@@ -1,0 +1,129 @@
+/* The quantizers, and the QLinear operators that wrap a float operator in them. */
+#include "optimized/ops/quantize.h"
+
+#include "optimized/ops/table.h"
+#include "ref/rules/granularity.h"
+#include "ref/rules/operands.h"
+#include "ref/rules/qlinear.h"
+
+#define CODES ((SHORT_INTEGERS & ~BOOLS) | TINY_INTEGERS)
+
+struct slot quantized(struct builder *b, struct slot quotient, struct slot zero, lks_dtype dtype)
+{
+    return map3(b, MAP_clamp, map2(b, MAP_round_add, quotient, zero),
+                scalar(b, (float)dtype_min(dtype)), scalar(b, (float)dtype_max(dtype)));
+}
+
+static bool is_zero(const struct slot *s)
+{
+    double value;
+    return known_uniform(s, &value) && value == 0;
+}
+
+struct slot dequantized(struct builder *b, struct slot x, struct slot scale, struct slot zero)
+{
+    return map2(b, MAP_mul, is_zero(&zero) ? x : map2(b, MAP_sub, x, zero), scale);
+}
+
+struct slot single(struct builder *b, const struct slot *input)
+{
+    return input ? reshaped(b, *input, 0, NULL) : scalar(b, 0);
+}
+
+/* The scale or the zero point, shaped to broadcast over input 0. */
+static struct slot parameter(struct builder *b, int input)
+{
+    const struct slot *x = b->in[0];
+    if (!b->in[input] || slot_count(b->in[input]) == 1)
+        return single(b, b->in[input]);
+    struct slot values = *b->in[input];
+    int axis;
+    must(b, call_axis(b->call, &axis));
+    int64_t block = min64(attr_of(b->call, "block_size")->i, x->dims[axis]);
+    if (block == 0) {
+        while (values.rank < x->rank - axis)
+            values = slot_insert_axis(values, 1);
+        return values;
+    }
+    lks_tensor covered = slot_shape(&values);
+    covered.dims[axis] *= block;
+    values = slot_insert_axis(values, axis + 1);
+    values.dims[axis + 1] = block;
+    return slot_slice(reshaped(b, values, covered.rank, covered.dims), axis, 0, 1, x->dims[axis]);
+}
+
+static bool has_plain_scale(const struct builder *b)
+{
+    return dtype_in(slot_dtype(b->in[1]), NARROW_SCALES) && b->in[1]->rank < LKS_MAX_RANK;
+}
+
+static bool quantize(struct builder *b)
+{
+    lks_dtype precision, dtype = b->call->out->dtype;
+    must(b, division_dtype(b->call, &precision));
+    if (!has_plain_scale(b) || !dtype_in(dtype, CODES) || !dtype_in(precision, NARROW_SCALES))
+        return false;
+    struct slot quotient = map2(b, MAP_div, converted(b, *b->in[0], precision),
+                                converted(b, parameter(b, 1), precision));
+    b->out[0] = quantized(b, converted(b, quotient, precision), parameter(b, 2), dtype);
+    return true;
+}
+
+static bool dequantize(struct builder *b)
+{
+    bool wide = slot_dtype(b->in[0]) == LKS_INT32;
+    if (!has_plain_scale(b) || b->call->out->dtype == LKS_FLOAT64 ||
+        (wide && b->in[2] && !is_zero(b->in[2])))
+        return false;
+    struct slot zero = wide || !b->in[2] || is_zero(b->in[2]) ? scalar(b, 0) : parameter(b, 2);
+    b->out[0] = dequantized(b, *b->in[0], parameter(b, 1), zero);
+    return true;
+}
+
+static bool qlinear(struct builder *b)
+{
+    const struct call *outer = b->call;
+    const struct slot **given = b->in;
+    struct qlinear_layout at = qlinear_layout_of(outer);
+    struct call inner;
+    lks_tensor *shapes;
+    must(b, qlinear_inner(outer, &inner, &shapes));
+    const struct lowering *row = lowering_for(inner.op);
+    for (int i = 0; i < outer->in_count; i++)
+        if (given[i] && slot_dtype(given[i]) == LKS_FLOAT64)
+            return false;
+    if (!row)
+        return false;
+
+    struct slot *operands = NEW(b, struct slot, at.operands);
+    b->in = (const struct slot **)NEW(b, struct slot *, max64(at.operands, MAX_OP_INPUTS));
+    for (int i = 0, input = at.first; i < at.operands; i++, input += 3) {
+        operands[i] =
+            dequantized(b, *given[input], single(b, given[input + 1]), single(b, given[input + 2]));
+        b->in[i] = &operands[i];
+    }
+    b->call = &inner;
+    b->code = row->code;
+    bool lowered = row->lower(b);
+    b->call = outer;
+    b->in = given;
+    if (lowered)
+        b->out[0] = quantized(b, map2(b, MAP_div, b->out[0], single(b, given[at.result])),
+                              single(b, given[at.result + 1]), outer->out->dtype);
+    return lowered;
+}
+
+#define QLINEAR qlinear, .types = BYTES | NARROW_SCALES, .domain = "com.microsoft"
+
+LOWERINGS(quantize) = {
+    {"QuantizeLinear", quantize, .types = FLOAT32 | HALVES},
+    {"DequantizeLinear", dequantize, .types = CODES | TYPE(LKS_INT32)},
+    {"QLinearAdd", QLINEAR},
+    {"QLinearMul", QLINEAR},
+    {"QLinearSigmoid", QLINEAR},
+    {"QLinearLeakyRelu", QLINEAR},
+    {"QLinearGlobalAveragePool", QLINEAR},
+    {"QLinearAveragePool", QLINEAR},
+    {"QLinearConcat", QLINEAR},
+    {0},
+};
