@@ -3,6 +3,7 @@
 #define REF_ACTIVATIONS_H
 
 #include "ref/elementary.h"
+#include "ref/rules/recurrence.h"
 
 /* max(x, +0), which passes NaN on. */
 static inline real relu(real x)
@@ -43,6 +44,34 @@ static inline real softsign(real x)
 static inline real softplus(real x)
 {
     return relu(x) + real_log1p(real_exp(-real_abs(x)));
+}
+
+static inline real activate(const struct gate_activation *a, real x)
+{
+    switch (a->kind) {
+    case ACTIVATION_RELU:
+        return relu(x);
+    case ACTIVATION_TANH:
+        return real_tanh(x);
+    case ACTIVATION_SIGMOID:
+        return real_sigmoid(x);
+    case ACTIVATION_AFFINE:
+        return real_fma(a->alpha, x, a->beta);
+    case ACTIVATION_LEAKY_RELU:
+        return leaky_relu(x, a->alpha);
+    case ACTIVATION_THRESHOLDED_RELU:
+        return thresholded_relu(x, a->alpha);
+    case ACTIVATION_SCALED_TANH:
+        return a->alpha * real_tanh(a->beta * x);
+    case ACTIVATION_HARD_SIGMOID:
+        return hard_sigmoid(x, a->alpha, a->beta);
+    case ACTIVATION_ELU:
+        return elu(x, a->alpha);
+    case ACTIVATION_SOFTSIGN:
+        return softsign(x);
+    default:
+        return softplus(x);
+    }
 }
 
 #endif

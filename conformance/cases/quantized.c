@@ -40,12 +40,12 @@ const struct sweep quantized_sweeps[] = {
     {"conv_integer/extremes", SIGNS "c=1..9,15..17,33,67 k=1,3",
      "ConvInteger($a[1,$c,3,7]~extreme, const $b[17,$c,$k,$k]~extreme, const $a[]~extreme, "
      "pads=[1,1,1,1])"},
-    /* Symmetric weights take four bytes at a time, where the processor can. */
-    {"conv_integer/symmetric",
+    {"conv_integer/channels",
      "a=u8,i8 b/z=i8/0,u8/128 x=none:_,lowest:`const $a[]~extreme`,any:`const $a[]`,input:`$a[]` "
      "c/m/g=3/17/1,37/70/1,10/6/2,300/5/1 data=ordinary,extreme",
      "ConvInteger($a[2,$c,4,9]~$data, const $b[$m,$c/$g,3,3]~$data, $x, $b($z), group=$g, "
-     "pads=[1,2,0,1])"},
+     "pads=[1,2,0,1])",
+     .quick = 60},
     {"conv_integer/wide_depthwise", "k=16,17",
      "ConvInteger(u8[1,3,17,18]~255..255, const u8[3,1,$k,$k]~253..255, group=3)"},
     {"conv_integer/ranks", "x/k=1d:19/3,3d:3x4x5/2x2x3",
@@ -61,7 +61,7 @@ const struct sweep quantized_sweeps[] = {
      "MatMulInteger($a[2,7,9], const $b[9,19], $x, $z)"},
     {"matmul_integer/extremes", SIGNS "k=2,3,4,64,67,1025 " WEIGHTS,
      "MatMulInteger($a[7,$k]~extreme, $w $b[$k,17]~extreme)"},
-    {"matmul_integer/symmetric", "a=u8,i8 b/z=i8/0,u8/128 m=1,7 k=1,5,67 x=tensor:,row:$m " WEIGHTS,
+    {"matmul_integer/stacks", "a=u8,i8 b/z=i8/0,u8/128 m=1,7 k=1,5,67 x=tensor:,row:$m " WEIGHTS,
      "MatMulInteger($a[2,$m,$k], $w $b[2,$k,19], $a[$x], $b($z))"},
     {"matmul_integer/wraps", "k=33025,33026,70001",
      "MatMulInteger(u8[1,$k]~255..255, const u8[$k,2]~255..255)"},

@@ -19,15 +19,9 @@ struct stretch {
 enum tile_kind {
     TILE_PRODUCT,   /* out[r][c] = chain over terms t of a[r][t] * b[t][c] */
     TILE_PAIRS,     /* the same in int32, where each term is a pair of int16 */
-    TILE_QUADS,     /* the same, where it is four uint8 in `a` and four int8 in `b` */
     TILE_DEPTHWISE, /* out[r][c] = chain over stretches s of a[r][c] * b[s][c] */
     TILE_MAXIMUM,   /* out[r][c] = maximum over stretches of a[r][c] */
 };
-
-static inline bool tile_is_integer(enum tile_kind kind)
-{
-    return kind == TILE_PAIRS || kind == TILE_QUADS;
-}
 
 /* What becomes of finished float sums, in this order. */
 struct tile_finish {
@@ -111,14 +105,12 @@ struct kernels {
     int lanes, panel; /* floats in a vector, and columns in a tile */
     int (*tile_rows)(enum tile_kind kind, int columns); /* the height of a full tile */
     void (*tile)(enum tile_kind kind, const struct tile *tile);
-    int (*has_quads)(void);   /* whether TILE_QUADS can run */
     map_function *const *map; /* by enum map_op */
     /* Copies elements of `size` bytes, at any alignment. */
     void (*copy)(struct sheet to, struct sheet from, int64_t rows, int64_t length, size_t size);
     /* From HALVES, SHORT_INTEGERS, TINY_INTEGERS or INDICES, rounding to nearest. */
     void (*widen)(float *to, const void *from, lks_dtype dtype, int64_t count);
-    /* To HALVES, rounding to nearest, or to those short and tiny types, from whole values in their
-     * range. */
+    /* To HALVES, rounding to nearest, or to those small integers, from whole values in range. */
     void (*narrow)(void *to, lks_dtype dtype, const float *from, int64_t count);
     /* Both arrays have MAX_BUNDLE entries, and all centres are set. Totals are not yet rounded. */
     void (*fold)(enum fold fold, const struct bundle *x, const float *centres, double *totals);

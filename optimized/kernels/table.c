@@ -7,7 +7,6 @@ const struct kernels ISA(kernels) = {
     .panel = PANEL_VECTORS * LANES,
     .tile_rows = ISA(tile_rows),
     .tile = ISA(tile),
-    .has_quads = v_has_quads,
     .map = ISA(map),
     .copy = ISA(copy),
     .widen = ISA(widen),

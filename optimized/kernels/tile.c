@@ -54,9 +54,8 @@ SPECIALIZED void add_products(struct form f, const struct tile *t, sums_t sums)
                 vf a = v_set(stretch->a[r][k]);
                 UNROLL
                 for (int v = 0; v < f.vectors; v++)
-                    sums[r][v] = f.kind == TILE_PAIRS   ? v_dot_pairs(a, weights[v], sums[r][v])
-                                 : f.kind == TILE_QUADS ? v_dot_quads(a, weights[v], sums[r][v])
-                                                        : v_fma(a, weights[v], sums[r][v]);
+                    sums[r][v] = f.kind == TILE_PAIRS ? v_dot_pairs(a, weights[v], sums[r][v])
+                                                      : v_fma(a, weights[v], sums[r][v]);
             }
         }
     }
@@ -106,11 +105,11 @@ SPECIALIZED void compute(enum tile_kind kind, int rows, int vectors, const struc
     struct form f = {kind, rows, vectors, t->columns - (vectors - 1) * LANES};
     sums_t sums;
     start(f, t, sums);
-    if (kind == TILE_PRODUCT || tile_is_integer(kind))
+    if (kind == TILE_PRODUCT || kind == TILE_PAIRS)
         add_products(f, t, sums);
     else
         add_lanes(f, t, sums);
-    if (t->finish && !tile_is_integer(kind))
+    if (t->finish && kind != TILE_PAIRS)
         finish(f, t, sums);
     int used = t->rows;
     int64_t column = t->column;
@@ -156,8 +155,6 @@ TILE_FUNCTION(product_full, TILE_PRODUCT, ROWS)
 TILE_FUNCTION(product_tall, TILE_PRODUCT, MAX_TILE_ROWS)
 TILE_FUNCTION(pairs_row, TILE_PAIRS, 1)
 TILE_FUNCTION(pairs_full, TILE_PAIRS, ROWS)
-TILE_FUNCTION(quads_row, TILE_QUADS, 1)
-TILE_FUNCTION(quads_full, TILE_QUADS, ROWS)
 TILE_FUNCTION(depthwise, TILE_DEPTHWISE, ROWS)
 TILE_FUNCTION(maximum, TILE_MAXIMUM, ROWS)
 
@@ -178,8 +175,6 @@ void ISA(tile)(enum tile_kind kind, const struct tile *tile)
                            : product_row)(tile);
     else if (kind == TILE_PAIRS)
         (rows > 1 ? pairs_full : pairs_row)(tile);
-    else if (kind == TILE_QUADS)
-        (rows > 1 ? quads_full : quads_row)(tile);
     else
         (kind == TILE_DEPTHWISE ? depthwise : maximum)(tile);
 }

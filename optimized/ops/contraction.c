@@ -356,8 +356,8 @@ static struct slot contract_terms(struct builder *b, const struct contraction *c
     if (c->window.rank > 0) {
         int64_t length = in[INPUT].dims[c->channel] + p->block;
         float *padding = NEW(b, float, length);
-        for (int64_t i = 0; i < length; i++)
-            padding[i] = weighted ? c->padding : -INFINITY;
+        for (int64_t i = 0; !weighted && i < length; i++)
+            padding[i] = -INFINITY;
         p->padding = padding;
     }
     size_tasks(add_step(b, &p->kernel, p, 1, &out, 1 + weighted, in), p, b->kernels);
@@ -375,7 +375,7 @@ struct slot contract(struct builder *b, const struct contraction *c, const lks_t
     if (panels)
         in[PANELS] = spread_panels(*panels, &in[INPUT], c->channel);
     int64_t terms = c->window.taps * c->inputs,
-            chain = panels && !tile_is_integer(c->kind) ? CHAIN_TERMS : terms;
+            chain = panels && c->kind != TILE_PAIRS ? CHAIN_TERMS : terms;
     struct slot sum = contract_terms(b, c, shape, in, (struct range){0, min64(chain, terms)});
     for (int64_t term = chain; term < terms; term += chain) {
         struct range part = {term, min64(term + chain, terms)};

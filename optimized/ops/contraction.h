@@ -16,7 +16,6 @@ struct contraction {
     struct window window;
     int64_t groups;
     int64_t inputs, outputs; /* channels in a group; lane by lane, 1 and all of them */
-    float padding;           /* a term outside the input, unless the kind is TILE_MAXIMUM */
 };
 
 /*

@@ -1,8 +1,10 @@
 /* The quantizers, and the QLinear operators that wrap a float operator in them. */
 #include "optimized/ops/quantize.h"
 
+#include "optimized/ops/lines.h"
 #include "optimized/ops/table.h"
 #include "ref/rules/granularity.h"
+#include "ref/rules/lines.h"
 #include "ref/rules/operands.h"
 #include "ref/rules/qlinear.h"
 
@@ -80,6 +82,25 @@ static bool dequantize(struct builder *b)
     return true;
 }
 
+static bool dynamic_quantize(struct builder *b)
+{
+    struct slot x = *b->in[0], none = scalar(b, 0);
+    struct lined all =
+        line_up(b, x.rank ? x : slot_insert_axis(x, 0), x.rank ? axes_from(0, x.rank) : 1);
+    struct slot least = fold_lines(b, &all, FOLD_MIN, NULL),
+                most = fold_lines(b, &all, FOLD_MAX, NULL);
+    struct slot low = map2(b, MAP_min, single(b, &least), none);
+    struct slot range = map2(b, MAP_sub, map2(b, MAP_max, single(b, &most), none), low);
+    struct slot scale =
+        map2(b, MAP_div, map3(b, MAP_if_zero, range, scalar(b, 1), range), scalar(b, 255));
+    struct slot zero =
+        quantized(b, map2(b, MAP_div, map1(b, MAP_neg, low), scale), none, LKS_UINT8);
+    b->out[0] = quantized(b, map2(b, MAP_div, x, scale), zero, LKS_UINT8);
+    for (int i = 1; i < b->call->out_count; i++)
+        b->out[i] = i == 1 ? scale : zero;
+    return true;
+}
+
 static bool qlinear(struct builder *b)
 {
     const struct call *outer = b->call;
@@ -118,6 +139,7 @@ static bool qlinear(struct builder *b)
 LOWERINGS(quantize) = {
     {"QuantizeLinear", quantize, .types = FLOAT32 | HALVES},
     {"DequantizeLinear", dequantize, .types = CODES | TYPE(LKS_INT32)},
+    {"DynamicQuantizeLinear", dynamic_quantize},
     {"QLinearAdd", QLINEAR},
     {"QLinearMul", QLINEAR},
     {"QLinearSigmoid", QLINEAR},

@@ -1,9 +1,6 @@
 /*
- * Convolutions and matrix products of 8-bit tensors, exact in int32 that wraps.
- *
- * A term is usually a pair of int16 with the zero points taken off. Where the processor multiplies
- * four bytes at once and the weights are symmetric, it is four bytes as they are, and the input's
- * zero point times the sum of the weights comes off at the end.
+ * Convolutions and matrix products of 8-bit tensors. A term is a pair of int16 with the zero points
+ * taken off, so padding is 0, nothing saturates, and the sums are exact in int32 that wraps.
  */
 #include "optimized/ops/contraction.h"
 #include "optimized/ops/matmul.h"
@@ -24,7 +21,6 @@ struct operand {
 struct integer_product {
     struct quantized_product shapes;
     struct operand x, w;
-    enum tile_kind kind;
 };
 
 static const struct slot *slot_for(const struct builder *b, const lks_tensor *input)
@@ -55,47 +51,29 @@ static bool open_product(struct builder *b, struct integer_product *p)
             return false;
     p->x = operand_of(b, &p->shapes.a);
     p->w = operand_of(b, &p->shapes.b);
-    double zero;
-    bool symmetric = known_uniform(&p->w.zero, &zero) &&
-                     zero == (slot_dtype(&p->w.values) == LKS_UINT8 ? 128 : 0);
-    p->kind = symmetric && b->kernels->has_quads() ? TILE_QUADS : TILE_PAIRS;
     return true;
 }
 
-static struct slot words_of(struct builder *b, const struct integer_product *p,
-                            const struct operand *o, int axis, int64_t groups)
+static struct slot pairs_of(struct builder *b, const struct operand *o, int axis, int64_t groups)
 {
-    enum word_form quad = o == &p->x ? WORD_UNSIGNED_QUAD : WORD_SIGNED_QUAD;
-    return to_words(b, o->values, o->zero, axis, groups, p->kind == TILE_PAIRS ? WORD_PAIR : quad);
+    return to_pairs(b, o->values, o->zero, axis, groups);
 }
 
-/* What x's values gain as they become unsigned. */
-static int unsigned_shift(const struct integer_product *p)
+/* A list, as the parameter of an axis that has `following` axes after it. A scalar stays one. */
+static struct slot before_axes(struct slot parameter, int following)
 {
-    return slot_dtype(&p->x.values) == LKS_INT8 ? 128 : 0;
+    return parameter.rank == 1 ? per_channel(parameter, following + 2) : parameter;
 }
 
-/* A row of quads of ones, whose product with the weights gives their sums. */
-static struct slot ones(struct builder *b, int64_t words)
-{
-    return slot_broadcast(scalar(b, repeated_byte(1)), 2, (int64_t[]){1, words});
-}
-
-/* -(x's zero point) * (the sums of the weights) */
-static struct slot correction(struct builder *b, const struct integer_product *p, struct slot sums)
-{
-    struct slot negated = map2(b, MAP_sub, scalar(b, (float)-unsigned_shift(p)), p->x.zero);
-    return map2(b, MAP_mul_int32, map1(b, MAP_to_int32, negated), sums);
-}
-
-/* `offsets` are added to the sums. They are added to each other first, as most are constant. */
+/* A list of biases lies along an axis that has `following` axes after it. */
 static struct slot finish(struct builder *b, const struct integer_product *p, struct slot sums,
-                          const struct slot *offsets, int count)
+                          int following)
 {
     const struct quantized_product *shapes = &p->shapes;
-    if (count > 0)
-        sums = map2(b, MAP_add_int32, sums,
-                    count > 1 ? map2(b, MAP_add_int32, offsets[0], offsets[1]) : offsets[0]);
+    if (shapes->bias) {
+        struct slot bias = reinterpreted(b, *slot_for(b, shapes->bias), LKS_FLOAT32);
+        sums = map2(b, MAP_add_int32, sums, before_axes(bias, following));
+    }
     if (shapes->dtype == LKS_INT32)
         return reinterpreted(b, sums, LKS_INT32);
     const struct attr *alpha = attr_find(b->call, "alpha");
@@ -105,17 +83,6 @@ static struct slot finish(struct builder *b, const struct integer_product *p, st
     return shapes->y_zero ? quantized(b, y, parameter(b, shapes->y_zero, 0), shapes->dtype) : y;
 }
 
-static struct slot bias_words(struct builder *b, const struct integer_product *p)
-{
-    return reinterpreted(b, *slot_for(b, p->shapes.bias), LKS_FLOAT32);
-}
-
-/* A list, as the parameter of an axis that has `following` axes after it. A scalar stays one. */
-static struct slot before_axes(struct slot parameter, int following)
-{
-    return parameter.rank == 1 ? per_channel(parameter, following + 2) : parameter;
-}
-
 static struct slot depthwise_sums(struct builder *b, const struct integer_product *p,
                                   const struct convolution *conv, const lks_tensor *shape)
 {
@@ -123,6 +90,15 @@ static struct slot depthwise_sums(struct builder *b, const struct integer_produc
     struct slot panels = pack_kernel(b, map2(b, MAP_sub, p->w.values, p->w.zero), c.outputs);
     struct slot x = map2(b, MAP_sub, p->x.values, p->x.zero);
     return map1(b, MAP_to_int32, contract(b, &c, shape, x, &panels));
+}
+
+static struct slot window_sums(struct builder *b, const struct integer_product *p,
+                               const struct convolution *conv, const lks_tensor *shape)
+{
+    struct slot weights = pairs_of(b, &p->w, 1, 1), panels = pack_kernel(b, weights, conv->outputs);
+    struct contraction c = {"integer convolution", TILE_PAIRS,   1, conv->window, conv->groups,
+                            weights.dims[1],       conv->outputs};
+    return contract(b, &c, shape, pairs_of(b, &p->x, 1, conv->groups), &panels);
 }
 
 static struct slot as_list(struct builder *b, struct slot parameter)
@@ -135,9 +111,6 @@ static bool conv(struct builder *b)
 {
     struct integer_product p;
     struct convolution conv;
-    struct slot offsets[2], sums;
-    int count = 0;
-    double zero = 0;
     if (!open_product(b, &p))
         return false;
     must(b, convolution_of(b->call, p.shapes.a.values, p.shapes.b.values, p.shapes.bias, &conv));
@@ -146,45 +119,18 @@ static bool conv(struct builder *b)
     lks_tensor shape = tensor_like(b->call->out, LKS_FLOAT32);
     p.w.zero = before_axes(as_list(b, p.w.zero), shape.rank - 1); /* over the values alone */
     p.w.scale = before_axes(as_list(b, p.w.scale), shape.rank - 2);
-    if (!known_scalar(&p.x.zero, &zero))
-        p.kind = TILE_PAIRS;
-    if (p.shapes.bias)
-        offsets[count++] = per_channel(bias_words(b, &p), shape.rank);
-    if (conv.groups > 1 && conv.inputs == 1 && conv.outputs == 1 &&
-        conv.window.taps <= EXACT_FLOAT_TERMS) {
-        b->out[0] = finish(b, &p, depthwise_sums(b, &p, &conv, &shape), offsets, count);
-        return true;
-    }
-    struct slot weights = words_of(b, &p, &p.w, 1, 1);
-    struct slot panels = pack_kernel(b, weights, conv.outputs);
-    struct contraction c = {"integer convolution", p.kind,          1,           conv.window,
-                            conv.groups,           weights.dims[1], conv.outputs};
-    if (p.kind == TILE_QUADS && zero + unsigned_shift(&p) != 0) {
-        struct contraction total = c;
-        total.window = (struct window){.taps = 1};
-        total.inputs *= conv.window.taps;
-        lks_tensor row = tensor_of(LKS_FLOAT32, 2, (int64_t[]){1, shape.dims[1]});
-        sums = contract(b, &total, &row, ones(b, total.groups * total.inputs), &panels);
-        offsets[count++] = per_channel(correction(b, &p, slot_pick(sums, 0, 0)), shape.rank);
-        c.padding = repeated_byte((int)zero + unsigned_shift(&p));
-    }
-    sums = contract(b, &c, &shape, words_of(b, &p, &p.x, 1, conv.groups), &panels);
-    b->out[0] = finish(b, &p, sums, offsets, count);
+    bool depthwise = conv.groups > 1 && conv.inputs == 1 && conv.outputs == 1 &&
+                     conv.window.taps <= EXACT_FLOAT_TERMS;
+    struct slot sums = (depthwise ? depthwise_sums : window_sums)(b, &p, &conv, &shape);
+    b->out[0] = finish(b, &p, sums, shape.rank - 2);
     return true;
 }
 
 static bool multiply(struct builder *b, struct integer_product *p)
 {
-    struct slot offsets[2];
-    int count = 0;
-    struct slot left = words_of(b, p, &p->x, p->x.values.rank - 1, 1);
-    struct slot right = words_of(b, p, &p->w, p->w.values.rank - 2, 1);
-    if (p->shapes.bias)
-        offsets[count++] = bias_words(b, p);
-    if (p->kind == TILE_QUADS)
-        offsets[count++] =
-            correction(b, p, multiply_as(b, p->kind, ones(b, left.dims[left.rank - 1]), right));
-    struct slot y = finish(b, p, multiply_as(b, p->kind, left, right), offsets, count);
+    struct slot left = pairs_of(b, &p->x, p->x.values.rank - 1, 1);
+    struct slot right = pairs_of(b, &p->w, p->w.values.rank - 2, 1);
+    struct slot y = finish(b, p, multiply_as(b, TILE_PAIRS, left, right), 0);
     b->out[0] = reshaped(b, y, b->call->out->rank, b->call->out->dims);
     return true;
 }

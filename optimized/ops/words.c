@@ -10,8 +10,7 @@ enum { VALUES, ZERO };
 struct params {
     int axis, across;              /* the second is the next axis in memory */
     int64_t groups, length, words; /* the last two in a group */
-    enum word_form form;
-    uint8_t flip;
+    uint8_t flip;                  /* makes an int8 unsigned, by adding 128 */
 };
 
 static void write_pairs(int16_t *restrict to, const uint8_t *restrict from, const struct params *p,
@@ -28,17 +27,6 @@ static void write_pairs(int16_t *restrict to, const uint8_t *restrict from, cons
         to[length] = 0;
 }
 
-static void write_quads(uint8_t *restrict to, const uint8_t *restrict from, const struct params *p)
-{
-    int64_t i = 0, length = p->length;
-    uint8_t flip = p->flip;
-    for (; i + GROUP <= length; i += GROUP)
-        for (int j = 0; j < GROUP; j++)
-            to[i + j] = from[i + j] ^ flip;
-    for (; i < round_up(length, 4); i++)
-        to[i] = i < length ? from[i] ^ flip : 0;
-}
-
 static void gather(const struct task *task)
 {
     const struct params *p = task->step->params;
@@ -53,11 +41,7 @@ static void gather(const struct task *task)
             for (int64_t g = 0; g < p->groups; g++) {
                 void *words = to + i * task->out->strides[p->across] + g * p->words;
                 const uint8_t *bytes = from + i * values->strides[p->across] + g * p->length;
-                if (p->form == WORD_PAIR)
-                    write_pairs(words, bytes, p,
-                                (int)zero[i * zeros->strides[p->across]] + p->flip);
-                else
-                    write_quads(words, bytes, p);
+                write_pairs(words, bytes, p, (int)zero[i * zeros->strides[p->across]] + p->flip);
             }
         }
     } while (box_next(&task->box, 1U << p->axis | 1U << p->across, at.lo));
@@ -65,19 +49,17 @@ static void gather(const struct task *task)
 
 static const struct kernel gather_kernel = {"integer words", .run = gather, .local = true};
 
-struct slot to_words(struct builder *b, struct slot bytes, struct slot zero, int axis,
-                     int64_t groups, enum word_form form)
+struct slot to_pairs(struct builder *b, struct slot bytes, struct slot zero, int axis,
+                     int64_t groups)
 {
     struct params *p = NEW(b, struct params, 1);
     int64_t length = bytes.dims[axis] / groups;
-    bool flips = (slot_dtype(&bytes) == LKS_INT8) != (form == WORD_SIGNED_QUAD);
-    *p = (struct params){axis,
-                         bytes.rank - 1 - (axis == bytes.rank - 1),
-                         groups,
-                         length,
-                         ceil_div(length, form == WORD_PAIR ? 2 : 4),
-                         form,
-                         flips ? 0x80 : 0};
+    *p = (struct params){.axis = axis,
+                         .across = bytes.rank - 1 - (axis == bytes.rank - 1),
+                         .groups = groups,
+                         .length = length,
+                         .words = ceil_div(length, 2),
+                         .flip = slot_dtype(&bytes) == LKS_INT8 ? 0x80 : 0};
     lks_tensor shape = tensor_of(LKS_FLOAT32, bytes.rank, bytes.dims);
     shape.dims[axis] = groups * p->words;
     struct slot in[] = {with_unit_axis(b, bytes, axis),
@@ -116,11 +98,4 @@ struct slot reinterpreted(struct builder *b, struct slot x, lks_dtype dtype)
     struct slot out = new_slot_along(b, &shape, axis);
     add_step(b, &bits_kernel, NULL, 1, &out, 1, &x)->unit_axis = axis;
     return out;
-}
-
-float repeated_byte(int byte)
-{
-    float word;
-    memset(&word, byte, sizeof word);
-    return word;
 }

@@ -104,19 +104,6 @@ static inline vf v_dot_pairs(vf a, vf b, vf sum)
     return (vf)_mm512_add_epi32((__m512i)sum, _mm512_madd_epi16((__m512i)a, (__m512i)b));
 }
 
-/* In assembly, so that the compiler never uses VNNI where the processor has not been asked. */
-static inline vf v_dot_quads(vf a, vf b, vf sum)
-{
-    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-    return sum;
-}
-
-#define MAY_HAVE_QUADS
-static inline int v_has_quads(void)
-{
-    return __builtin_cpu_supports("avx512vnni");
-}
-
 /* Four perfect shuffles of the 256 elements swap the two halves of their index. */
 static inline void v_transpose(vf rows[LANES])
 {

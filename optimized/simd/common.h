@@ -55,27 +55,9 @@ static inline vf v_from_int32(vf x)
     return __builtin_convertvector((vi)x, vf);
 }
 
-static inline vf v_mul_int32(vf a, vf b)
-{
-    return (vf)((vu)a * (vu)b);
-}
-
 static inline vf v_add_int32(vf a, vf b)
 {
     return (vf)((vu)a + (vu)b);
 }
-
-#ifndef MAY_HAVE_QUADS
-static inline vf v_dot_quads(vf a, vf b, vf sum)
-{
-    (void)a, (void)b, (void)sum;
-    __builtin_trap();
-}
-
-static inline int v_has_quads(void)
-{
-    return 0;
-}
-#endif
 
 #endif

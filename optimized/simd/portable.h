@@ -124,23 +124,6 @@ static inline vf v_dot_pairs(vf a, vf b, vf sum)
     return (vf)((vu)sum + (vu)low + (vu)high);
 }
 
-/* The same with each lane of `a` as four uint8, and of `b` as four int8. */
-static inline vf v_dot_quads(vf a, vf b, vf sum)
-{
-    vu total = (vu)sum;
-#pragma GCC unroll 4
-    for (int shift = 0; shift < 32; shift += 8)
-        total += ((vu)a >> shift & 0xff) * (vu)((vi)((vu)b << (24 - shift)) >> 24);
-    return (vf)total;
-}
-
-/* Whether this processor runs v_dot_quads. A header that can have it defines MAY_HAVE_QUADS. */
-#define MAY_HAVE_QUADS
-static inline int v_has_quads(void)
-{
-    return 1;
-}
-
 /* Lane j of rows[i] becomes lane i of rows[j]. */
 static inline void v_transpose(vf rows[LANES])
 {

@@ -9,36 +9,7 @@
 #include "ref/rules/copy.h"
 #include "ref/rules/recurrence.h"
 
-#include <inttypes.h>
 #include <string.h>
-
-static real activate(const struct gate_activation *a, real x)
-{
-    switch (a->kind) {
-    case ACTIVATION_RELU:
-        return relu(x);
-    case ACTIVATION_TANH:
-        return real_tanh(x);
-    case ACTIVATION_SIGMOID:
-        return real_sigmoid(x);
-    case ACTIVATION_AFFINE:
-        return real_fma(a->alpha, x, a->beta);
-    case ACTIVATION_LEAKY_RELU:
-        return leaky_relu(x, a->alpha);
-    case ACTIVATION_THRESHOLDED_RELU:
-        return thresholded_relu(x, a->alpha);
-    case ACTIVATION_SCALED_TANH:
-        return a->alpha * real_tanh(a->beta * x);
-    case ACTIVATION_HARD_SIGMOID:
-        return hard_sigmoid(x, a->alpha, a->beta);
-    case ACTIVATION_ELU:
-        return elu(x, a->alpha);
-    case ACTIVATION_SOFTSIGN:
-        return softsign(x);
-    default:
-        return softplus(x);
-    }
-}
 
 /* One direction, part of the way through one sample. */
 struct cell {
@@ -145,8 +116,7 @@ static lks_status run_sample(const struct cell *cell, int direction, int64_t sam
     int64_t state =
         r->batch_first ? sample * r->directions + direction : direction * r->batch + sample;
     real *states[] = {cell->h, cell->c};
-    REQUIRE(c, length >= 0 && length <= r->steps,
-            "sequence_lens holds %" PRId64 ", but X has %" PRId64 " steps", length, r->steps);
+    TRY(check_sequence_length(r, length, c->err));
     for (int i = 0; i < 2; i++)
         for (int64_t j = 0; j < n; j++)
             states[i][j] = c->in[RNN_H + i] ? optional_reals(c, RNN_H + i)[state * n + j] : 0;

@@ -104,6 +104,14 @@ lks_status recurrence_of(const struct call *c, struct recurrence *r)
     return check_shapes(c, r);
 }
 
+lks_status check_sequence_length(const struct recurrence *r, int64_t length, lks_error *err)
+{
+    if (length >= 0 && length <= r->steps)
+        return LKS_OK;
+    return FAIL(err, LKS_INVALID, "sequence_lens holds %" PRId64 ", but X has %" PRId64 " steps",
+                length, r->steps);
+}
+
 lks_status recurrence_shape(struct call *c)
 {
     lks_dtype dtype = c->in[RNN_X]->dtype;

@@ -37,6 +37,8 @@ struct recurrence {
 
 /* Checks every attribute, and the shape of every input. The row's `detail` points at `gates`. */
 lks_status recurrence_of(const struct call *c, struct recurrence *r);
+/* Refuses an element of sequence_lens that is out of range. */
+lks_status check_sequence_length(const struct recurrence *r, int64_t length, lks_error *err);
 /* The shape rule of all three operators. */
 lks_status recurrence_shape(struct call *c);
 
