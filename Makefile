@@ -20,13 +20,18 @@ EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno
 LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lprotobuf-nanopb -ldl -lm -pthread
 
 # Only ref/ and optimized/ assume FMA, so an older processor gets as far as a clear message.
-ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
+ifneq ($(filter x86_64%,$(MACHINE)),)
 BASELINE := -mavx2 -mfma
 ISAS := avx512 avx2 portable
 ISA_FLAGS_avx512 := -mavx512f -mavx512bw -mavx512dq -mavx512vl
+else ifneq ($(filter aarch64% arm64%,$(MACHINE)),)
+ISAS := neon portable
 else
 ISAS := portable
 endif
+# Its vectors never pass between files, so it does not matter how they are passed.
+ISA_FLAGS_portable := -Wno-psabi
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%$2.o,$(call sources,$1))

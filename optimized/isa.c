@@ -2,7 +2,7 @@
 #include "lockstep/engine.h"
 #include "optimized/kernels/kernels.h"
 
-extern const struct kernels kernels_avx512, kernels_avx2, kernels_portable;
+extern const struct kernels kernels_avx512, kernels_avx2, kernels_neon, kernels_portable;
 
 const struct kernels *kernels_at(int index)
 {
@@ -13,6 +13,8 @@ const struct kernels *kernels_at(int index)
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         found[count++] = &kernels_avx512;
     found[count++] = &kernels_avx2;
+#elif defined(__aarch64__)
+    found[count++] = &kernels_neon;
 #endif
     found[count++] = &kernels_portable;
     return index >= 0 && index < count ? found[index] : NULL;

@@ -8,7 +8,9 @@
 
 /* For a function whose constant arguments must be folded into each caller. */
 #define SPECIALIZED static inline __attribute__((always_inline))
+#ifndef UNROLL
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 int ISA(tile_rows)(enum tile_kind kind, int columns);
 void ISA(tile)(enum tile_kind kind, const struct tile *tile);

@@ -1,4 +1,7 @@
-/* The vector wrappers in plain C. These define what the other instruction sets must match. */
+/*
+ * The vector wrappers in plain C. These define what the other instruction sets must match. Their
+ * shape is that of the widest set, so that every processor tests the kernels at that width.
+ */
 #ifndef OPTIMIZED_SIMD_PORTABLE_H
 #define OPTIMIZED_SIMD_PORTABLE_H
 
@@ -8,9 +11,15 @@
 
 #define ISA(name) name##_portable
 #define ISA_NAME "portable"
-#define LANES 4
-#define PANEL_VECTORS 2 /* the width of a tile */
-#define ACCUMULATORS 12 /* registers that a tile's sums may take */
+#define LANES 16
+#define PANEL_VECTORS 4 /* the width of a tile */
+#define ACCUMULATORS 24 /* registers that a tile's sums may take */
+
+#define UNROLL /* nothing, as these vectors fit no register */
+
+#define EACH_LANE(y, value)                                                                        \
+    for (int i = 0; i < LANES; i++)                                                                \
+    (y)[i] = (value)
 
 typedef float vf __attribute__((vector_size(4 * LANES)));
 typedef int32_t vi __attribute__((vector_size(4 * LANES)));
@@ -18,7 +27,7 @@ typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
 
 static inline vf v_set(float x)
 {
-    return (vf){x, x, x, x};
+    return x - (vf){0};
 }
 
 static inline vf v_load(const void *p)
@@ -53,19 +62,21 @@ static inline void v_store_part(void *p, vf x, int count)
 
 static inline vf v_fma(vf a, vf b, vf c)
 {
-    return (vf){fmaf(a[0], b[0], c[0]), fmaf(a[1], b[1], c[1]), fmaf(a[2], b[2], c[2]),
-                fmaf(a[3], b[3], c[3])};
+    EACH_LANE(c, fmaf(a[i], b[i], c[i]));
+    return c;
 }
 
 static inline vf v_sqrt(vf x)
 {
-    return (vf){sqrtf(x[0]), sqrtf(x[1]), sqrtf(x[2]), sqrtf(x[3])};
+    EACH_LANE(x, sqrtf(x[i]));
+    return x;
 }
 
 /* To the nearest whole number, ties to even. */
 static inline vf v_round(vf x)
 {
-    return (vf){nearbyintf(x[0]), nearbyintf(x[1]), nearbyintf(x[2]), nearbyintf(x[3])};
+    EACH_LANE(x, nearbyintf(x[i]));
+    return x;
 }
 
 static inline vf v_blend(vi mask, vf then, vf otherwise)
@@ -127,9 +138,10 @@ static inline vf v_dot_pairs(vf a, vf b, vf sum)
 /* Lane j of rows[i] becomes lane i of rows[j]. */
 static inline void v_transpose(vf rows[LANES])
 {
-    vf a = rows[0], b = rows[1], c = rows[2], d = rows[3];
-    for (int i = 0; i < LANES; i++)
-        rows[i] = (vf){a[i], b[i], c[i], d[i]};
+    vf old[LANES];
+    memcpy(old, rows, sizeof old);
+    for (int r = 0; r < LANES; r++)
+        EACH_LANE(rows[r], old[i][r]);
 }
 
 #include "optimized/simd/common.h"
