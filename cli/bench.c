@@ -124,7 +124,7 @@ static lks_status bench(const struct options *options, struct result *r, lks_err
 {
     struct input_request inputs = options_inputs(options, 0);
     TRY(options_setup(options, &r->request.setup, err));
-    TRY(job_prepare(&r->job, options->arguments.items[0], &inputs, err));
+    TRY(job_prepare(&r->job, options->arguments.items[0], options->math, &inputs, err));
     TRY(bench_measure(&r->job, &r->request, &r->bench, err));
     print_result(command_out(options), r);
     return command_write(options->json, write_json, r, err);

@@ -13,6 +13,7 @@ static int run(const struct options *options)
 {
     struct check check = {.program = options->program,
                           .model = options->arguments.items[0],
+                          .math = options->math,
                           .wishes = {.subject = options->subject,
                                      .inputs = options_inputs(options, options->size_count),
                                      .sizes = options->sizes,

@@ -149,7 +149,7 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
 static lks_status inspect(const struct options *options, struct result *r, lks_error *err)
 {
     TRY(options_setup(options, &r->setup, err));
-    TRY(job_open(&r->job, options->arguments.items[0], err));
+    TRY(job_open(&r->job, options->arguments.items[0], options->math, err));
     TRY(survey_model(&r->job, &r->survey, err));
     lks_status status = job_bind(&r->job, err);
     if (status == LKS_OK && (options->size_count || options->shapes.count ||

@@ -152,11 +152,11 @@ static lks_status read_isa(struct options *options, void *field, const char *tex
 static lks_status read_math(struct options *options, void *field, const char *text, lks_error *err)
 {
     (void)options;
-    (void)field;
-    if (strcasecmp(text, "precise") == 0)
-        return LKS_OK;
-    return FAIL(err, strcasecmp(text, "fast") == 0 ? LKS_UNSUPPORTED : LKS_INVALID,
-                "the only arithmetic in this version is precise");
+    bool fast = strcasecmp(text, "fast") == 0;
+    if (!fast && strcasecmp(text, "precise") != 0)
+        return FAIL(err, LKS_INVALID, "give precise or fast");
+    *(lks_math *)field = fast ? LKS_MATH_FAST : LKS_MATH_PRECISE;
+    return LKS_OK;
 }
 
 static lks_status read_known(struct options *options, void *field, const char *text, lks_error *err)
@@ -211,7 +211,8 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_THREADS] = {"threads", "N,...", "thread counts; 1-8 is a range", read_threads},
     [OPTION_ISA] = {"isa", "NAME", "instruction set; --version lists this processor's", read_isa,
                     FIELD(isa)},
-    [OPTION_MATH] = {"math", "precise", "the arithmetic rules", read_math},
+    [OPTION_MATH] = {"math", "NAME", "the arithmetic: precise (default) or fast", read_math,
+                     FIELD(math)},
     [OPTION_CONFIG] = {"config", "TEXT", "use just this configuration, as a failure prints it",
                        read_config},
     [OPTION_MAX_MEMORY] = {"max-memory", "SIZE", "the engine's budget, such as 256M", read_bytes,

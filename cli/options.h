@@ -77,6 +77,7 @@ struct options {
     struct config *configs;
     int size_count, thread_count, config_count;
     uint64_t seed;
+    lks_math math;
     struct engine_wish engine;
     const struct subject *subject;
     struct known known;

@@ -69,7 +69,7 @@ static lks_status run_model(struct result *r, lks_error *err)
     struct input_request request = options_inputs(options, 0);
     struct setup setup;
     TRY(options_setup(options, &setup, err));
-    TRY(job_prepare(job, options->arguments.items[0], &request, err));
+    TRY(job_prepare(job, options->arguments.items[0], options->math, &request, err));
     if (options->output)
         TRY(folder_create(options->output, err));
     TRY(compute(r, &setup, err));

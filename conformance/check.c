@@ -108,6 +108,8 @@ static lks_status replay_words(struct checking *c, const struct agenda_item *ite
     const struct foreign *foreign = check->wishes.subject->foreign;
     for (int i = 0; foreign && foreign->options[i]; i++)
         add_word(&line, foreign->options[i]);
+    if (check->math == LKS_MATH_FAST)
+        add_word(&line, "--math=fast");
     if (check->max_memory)
         ADD_OPTION(&line, "--max-memory=%zu", check->max_memory);
     if (check->ref_memory)
@@ -144,7 +146,7 @@ static lks_status done(void *user, int index, struct verdict *verdict, lks_error
 static lks_status run_agenda(struct checking *c, lks_error *err)
 {
     const struct check *check = c->check;
-    TRY(job_open(&c->job, check->model, err));
+    TRY(job_open(&c->job, check->model, check->math, err));
     TRY(job_bind(&c->job, err));
     TRY(agenda_make(&c->job, &check->wishes, &c->agenda, err));
     /* Long enough for a sanitizer or an emulator, at 20 million multiply-adds a second. */

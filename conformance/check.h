@@ -8,6 +8,7 @@
 struct check {
     const char *program; /* for replay commands */
     const char *model;   /* a file or a built-in name */
+    lks_math math;
     struct wishes wishes;
     size_t max_memory; /* the engine's budget, or 0 */
     size_t ref_memory; /* above it the reference runs on windows; 0 is the default */

@@ -104,6 +104,7 @@ struct lks_model {
     struct arena arena;
     const char *name; /* for messages: the path, or a built-in model's name */
     struct graph graph;
+    bool fast; /* see lks_model_set_math */
     int opset_count, cleanup_count;
     struct opset *opsets;
     struct cleanup *cleanups;

@@ -25,7 +25,7 @@ static lks_status run_on(const struct subject *subject, const struct job *job, s
 static lks_status run_file(const struct subject *subject, const char *path)
 {
     struct job job = {0};
-    lks_status status = job_prepare(&job, path, &(struct input_request){0}, &err);
+    lks_status status = job_prepare(&job, path, LKS_MATH_PRECISE, &(struct input_request){0}, &err);
     if (status == LKS_OK)
         status = run_on(subject, &job, BUDGET);
     job_close(&job);
@@ -111,11 +111,12 @@ static void expect_huge_graph(bool wide, float factor)
 {
     struct job job = {0};
     write_huge_graph(wide);
-    assert_ok(job_open(&job, "huge.json", &err), err);
+    assert_ok(job_open(&job, "huge.json", LKS_MATH_PRECISE, &err), err);
     assert_ok(lks_model_save(job.model, "huge.onnx", &err), err);
     job_close(&job);
     job = (struct job){0};
-    assert_ok(job_prepare(&job, "huge.onnx", &(struct input_request){0}, &err), err);
+    assert_ok(job_prepare(&job, "huge.onnx", LKS_MATH_PRECISE, &(struct input_request){0}, &err),
+              err);
     assert_int_equal(job.model->node_count, MANY);
     for (int i = 0; i < 4; i++)
         tensor_set_double(&job.inputs[0], i, i + 1);

@@ -45,7 +45,7 @@ static lks_status shrink_source(const struct shrink_request *request, struct sto
         TRY(stored_read_sets(stored, s->err));
         return shrink_sets(request, stored->model, stored->inputs, stored->sets.count, s, report);
     }
-    TRY(job_prepare(job, request->name, &request->inputs, s->err));
+    TRY(job_prepare(job, request->name, LKS_MATH_PRECISE, &request->inputs, s->err));
     return shrink_sets(request, job->model, &job->inputs, 1, s, report);
 }
 

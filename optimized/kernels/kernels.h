@@ -7,6 +7,7 @@
 
 #include "model/dtype.h"
 #include "model/integers.h"
+#include "ref/rules/winograd.h"
 
 #define MAX_TILE_ROWS 12
 
@@ -45,6 +46,22 @@ struct tile {
     const struct tile_finish *finish; /* NULL while terms remain */
     float *out[MAX_TILE_ROWS];
     const float *addend[MAX_TILE_ROWS];
+};
+
+/* A square of pixels, each with its channels side by side, of which some may lie outside the map.
+ */
+struct patch {
+    float *rows[WINOGRAD_SPAN];          /* the pixel in column `first`; NULL for a row outside */
+    const float *addends[WINOGRAD_SIDE]; /* the same, for an output */
+    int first, end;                      /* the columns inside */
+    int64_t stride, addend_stride;       /* from one pixel of a row to the next */
+};
+
+/* Point p of a transformed tile starts at data + p * stride, and is padded to whole vectors. */
+struct points {
+    int side; /* of the output tile */
+    float *data;
+    int64_t stride, count;
 };
 
 /* y[i] = f(a[i], b[i], c[i]) for i < count. Unused arguments are readable. `y` overlaps none. */
@@ -105,6 +122,12 @@ struct kernels {
     int lanes, panel; /* floats in a vector, and columns in a tile */
     int (*tile_rows)(enum tile_kind kind, int columns); /* the height of a full tile */
     void (*tile)(enum tile_kind kind, const struct tile *tile);
+    /* Winograd's transforms. Tap t of the filters starts at taps + t * stride. */
+    void (*transform_filters)(struct points to, const float *taps, int64_t stride);
+    void (*transform_input)(struct points to, const struct patch *from);
+    /* Writes channels from `column` on. False, with those undefined, if a sum may not be finite. */
+    bool (*transform_output)(const struct patch *to, int64_t column, struct points from,
+                             const struct tile_finish *finish);
     map_function *const *map; /* by enum map_op */
     /* Copies elements of `size` bytes, at any alignment. */
     void (*copy)(struct sheet to, struct sheet from, int64_t rows, int64_t length, size_t size);

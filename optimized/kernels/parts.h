@@ -14,6 +14,10 @@
 
 int ISA(tile_rows)(enum tile_kind kind, int columns);
 void ISA(tile)(enum tile_kind kind, const struct tile *tile);
+void ISA(transform_filters)(struct points to, const float *taps, int64_t stride);
+void ISA(transform_input)(struct points to, const struct patch *from);
+bool ISA(transform_output)(const struct patch *to, int64_t column, struct points from,
+                           const struct tile_finish *finish);
 extern map_function *const ISA(map)[MAP_OP_COUNT];
 void ISA(copy)(struct sheet to, struct sheet from, int64_t rows, int64_t length, size_t size);
 void ISA(widen)(float *to, const void *from, lks_dtype dtype, int64_t count);

@@ -1,5 +1,6 @@
 #include "optimized/ops/contraction.h"
 
+#include "optimized/ops/finishing.h"
 #include "ref/real.h"
 
 /* Terms taken at a time, so that their part of a panel stays in the second-level cache. */
@@ -23,8 +24,7 @@ struct params {
     struct range terms;
     int64_t width, block;
     const float *padding;
-    struct tile_finish finish;
-    int bias, addend; /* the registers of operands that the tile adds, or 0 */
+    struct finishing finishing;
 };
 
 /* A task's walk over its pixels, for one block of terms. */
@@ -152,7 +152,7 @@ static void sweep_line(struct sweep *s, const int64_t *index)
     const struct params *p = s->p;
     const struct line *line = &p->line;
     const struct step *step = s->task->step;
-    const struct slot *addends = p->addend ? step_operand(step, p->addend) : s->task->out;
+    const struct slot *addends = finishing_addends(&p->finishing, s->task);
     struct tile *t = &s->tile;
     if (p->c.kind != TILE_MAXIMUM)
         use_panels(s, index);
@@ -192,9 +192,7 @@ static int64_t most_stretches(const struct params *p)
 static void run(const struct task *task)
 {
     const struct params *p = task->step->params;
-    struct tile_finish finish = p->finish;
-    if (p->bias)
-        finish.bias = slot_at(step_operand(task->step, p->bias), task->box.lo);
+    struct tile_finish finish = finishing_for(&p->finishing, task);
     int64_t first = task->box.lo[p->c.channel];
     struct sweep s = {.task = task,
                       .p = p,
@@ -230,54 +228,9 @@ static struct range reach(const struct step *step, int axis, struct range out)
         clamp64(window_source(w, d, out.end - 1, w->kernel[d] - 1) + 1, 0, w->in[d])};
 }
 
-/* The register that instruction i combines by `op` with the result so far, if it is an operand's.
- */
-static int other_operand(const struct step *step, int i, enum map_op op)
-{
-    const struct instruction *instruction = &step->expression.code[i];
-    int result = i == 0 ? KERNEL_RESULT : FIRST_INSTRUCTION + i - 1;
-    int other = instruction->args[instruction->args[0] == result];
-    bool fits = instruction->op == op && other >= FIRST_OPERAND && other < FIRST_INSTRUCTION;
-    return fits && slot_dtype(step_operand(step, other)) == LKS_FLOAT32 ? other : 0;
-}
-
-/* An operand that instruction i adds, with its channels side by side. */
-static int added_operand(const struct step *step, int i, bool same_for_all_pixels)
-{
-    int reg = other_operand(step, i, MAP_add);
-    const struct slot *operand = reg ? step_operand(step, reg) : NULL;
-    for (int d = 0; operand && d < operand->rank; d++)
-        if (d == step->unit_axis
-                ? !slot_is_unit(operand, d)
-                : same_for_all_pixels && operand->dims[d] > 1 && operand->strides[d])
-            return 0;
-    return reg;
-}
-
-static bool known_bound(const struct step *step, int i, enum map_op op, float *bound)
-{
-    int reg = other_operand(step, i, op);
-    double value;
-    if (!reg || !known_scalar(step_operand(step, reg), &value))
-        return false;
-    *bound = (float)value;
-    return true;
-}
-
 static int absorb(struct step *step, int count)
 {
-    struct params *p = step->params;
-    int n = 0;
-    p->bias = n < count ? added_operand(step, n, true) : 0;
-    n += p->bias != 0;
-    p->addend = n < count ? added_operand(step, n, false) : 0;
-    p->finish.has_addend = p->addend != 0;
-    n += p->finish.has_addend;
-    p->finish.relu = n < count && step->expression.code[n].op == MAP_relu;
-    n += p->finish.relu;
-    p->finish.clamps = n + 1 < count && known_bound(step, n, MAP_max, &p->finish.low) &&
-                       known_bound(step, n + 1, MAP_min, &p->finish.high);
-    return n + 2 * p->finish.clamps;
+    return finishing_absorb(&((struct params *)step->params)->finishing, step, count);
 }
 
 /* With no window, pixels lie along the innermost axis that has several and one set of panels. */
@@ -311,6 +264,8 @@ static void size_tasks(struct step *step, const struct params *p, const struct k
                             (double)(kernels->lanes * c->outputs);
     step->scratch = (size_t)most_stretches(p) * sizeof(struct stretch) +
                     (size_t)(c->window.taps / p->line.taps) * sizeof(float *);
+    if (p->line.axis >= 0)
+        step->suits[p->line.axis] = kernels->tile_rows(c->kind, (int)p->width);
     step->least = 48 * channels;
     int64_t bytes = terms * channels * (int64_t)sizeof(float);
     if (bytes <= LIGHT_BYTES || by_lane(c->kind))

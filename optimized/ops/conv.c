@@ -1,7 +1,7 @@
 /* Convolutions and pools, on maps whose channels are innermost. */
 #include "optimized/ops/contraction.h"
 #include "optimized/ops/table.h"
-#include "ref/rules/product.h"
+#include "optimized/ops/winograd.h"
 
 static bool conv(struct builder *b)
 {
@@ -16,7 +16,9 @@ static bool conv(struct builder *b)
         c = (struct contraction){"depthwise", TILE_DEPTHWISE, 1, shape.window, 1, 1, shape.groups};
     lks_tensor y = tensor_like(call->out, LKS_FLOAT32);
     struct slot panels = pack_kernel(b, *b->in[1], c.outputs);
-    b->out[0] = contract(b, &c, &y, *b->in[0], &panels);
+    int side = winograd_side(call, &shape);
+    b->out[0] = side ? winograd(b, &shape, side, *b->in[0], *b->in[1], panels)
+                     : contract(b, &c, &y, *b->in[0], &panels);
     if (b->in[2])
         b->out[0] = map2(b, MAP_add, b->out[0], per_channel(*b->in[2], y.rank));
     return true;

@@ -43,8 +43,10 @@ void split_box(struct split *split, const struct step *step, const struct box *b
         if (elements <= target && length == extent)
             continue;
         int64_t others = elements / length;
+        if (step->suits[d] && step->suits[d] <= target / others)
+            grain = step->suits[d];
         length = min64(length, max64(target / others / grain, 1) * grain);
-        length = min64(round_up(ceil_div(extent, ceil_div(extent, length)), grain), extent);
+        length = min64(length, round_up(ceil_div(extent, ceil_div(extent, length)), grain));
         split->lengths[d] = length;
         split->parts[d] = ceil_div(extent, length);
         split->count *= (int32_t)split->parts[d];

@@ -59,6 +59,7 @@ struct step {
     /* How to cut it into tasks. A part of an axis is a multiple of `grain`, but for the last. */
     int order[LKS_MAX_RANK];     /* the axes, in the order in which to cut them */
     int64_t grain[LKS_MAX_RANK]; /* the axis's length, if it cannot be cut */
+    int64_t suits[LKS_MAX_RANK]; /* a multiple of that which fills the registers; 0 for any */
     int64_t most[LKS_MAX_RANK];  /* the longest part that suits the cache; 0 for any */
     int64_t least;               /* elements below which a task loses efficiency */
     int64_t least_region;        /* the same for a depth-first region */

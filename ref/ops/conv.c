@@ -4,6 +4,7 @@
 #include "ref/ops/contraction.h"
 #include "ref/rules/copy.h"
 #include "ref/rules/operands.h"
+#include "ref/rules/winograd.h"
 
 /* A strip of `count` output positions from `first` on, in one group of one sample. */
 struct patches {
@@ -115,10 +116,31 @@ static lks_status conv_shape(struct call *c)
     return LKS_OK;
 }
 
+/* Winograd's sums, but the chain's wherever those are not finite, plus the bias. */
+static lks_status convolve_by_tiles(const struct call *c, const struct convolution *conv, int side)
+{
+    const real *bias = optional_reals(c, 2);
+    real *y = c->out[0].data, *chains = NULL;
+    TRY(winograd_convolve(c, conv, side, c->in[0]->data, c->in[1]->data, c->out[0].data));
+    for (int64_t i = 0, count = tensor_count(c->out); i < count; i++) {
+        if (!isfinite(y[i]) && !chains) {
+            TRY(SCRATCH(c, chains, count));
+            TRY(convolve(c, conv, c->in[0]->data, c->in[1]->data, NULL, chains));
+        }
+        y[i] = isfinite(y[i]) || !chains ? y[i] : chains[i];
+        if (bias)
+            y[i] += bias[i / conv->window.out_count % conv->outputs];
+    }
+    return LKS_OK;
+}
+
 static lks_status conv_run(struct call *c)
 {
     struct convolution conv;
     TRY(convolution_of(c, c->in[0], c->in[1], c->in[2], &conv));
+    int side = winograd_side(c, &conv);
+    if (side)
+        return convolve_by_tiles(c, &conv, side);
     return convolve(c, &conv, c->in[0]->data, c->in[1]->data, optional_reals(c, 2), c->out[0].data);
 }
 

@@ -1,0 +1,155 @@
+/* Winograd's transforms of one tile, a vector of channels at a time. */
+#include "optimized/kernels/parts.h"
+
+#include "ref/transforms.h"
+
+/* Calls `f` with a constant side as its first argument. */
+#define BY_SIDE(side, f, ...)                                                                      \
+    ((side) == 6 ? f(6, __VA_ARGS__) : (side) == 4 ? f(4, __VA_ARGS__) : f(2, __VA_ARGS__))
+
+/* The results of the pass along the rows, by column. */
+typedef vf halfway[WINOGRAD_SPAN][WINOGRAD_SPAN];
+
+SPECIALIZED void store_column(int side, struct points to, int column, int64_t at, const vf *values)
+{
+    UNROLL
+    for (int i = 0; i < side + 2; i++)
+        v_store(to.data + (i * (side + 2) + column) * to.stride + at, values[i]);
+}
+
+SPECIALIZED void filters(int side, struct points to, const float *taps, int64_t stride)
+{
+    for (int64_t at = 0; at < to.count; at += LANES) {
+        halfway columns;
+        vf u[WINOGRAD_SPAN];
+        for (int64_t i = 0; i < 3; i++) {
+            const float *row = taps + 3 * i * stride + at;
+            v_transform_filter(
+                side, (vf[]){v_load(row), v_load(row + stride), v_load(row + 2 * stride)}, u);
+            UNROLL
+            for (int j = 0; j < side + 2; j++)
+                columns[j][i] = u[j];
+        }
+        for (int j = 0; j < side + 2; j++) {
+            v_transform_filter(side, columns[j], u);
+            store_column(side, to, j, at, u);
+        }
+    }
+}
+
+void ISA(transform_filters)(struct points to, const float *taps, int64_t stride)
+{
+    BY_SIDE(to.side, filters, to, taps, stride);
+}
+
+SPECIALIZED void input_vector(int side, bool whole, struct points to, const struct patch *from,
+                              int64_t at, int lanes)
+{
+    halfway columns;
+    vf d[WINOGRAD_SPAN], v[WINOGRAD_SPAN];
+    int64_t stride = from->stride;
+    for (int i = 0; i < side + 2; i++) {
+        const float *row = from->rows[i];
+        UNROLL
+        for (int j = 0; j < side + 2; j++)
+            d[j] = whole ? v_load(row + j * stride + at)
+                   : row && j >= from->first && j < from->end
+                       ? v_load_part(row + (j - from->first) * stride + at, lanes)
+                       : v_set(0);
+        v_transform_input(side, d, v);
+        UNROLL
+        for (int j = 0; j < side + 2; j++)
+            columns[j][i] = v[j];
+    }
+    for (int j = 0; j < side + 2; j++) {
+        v_transform_input(side, columns[j], v);
+        store_column(side, to, j, at, v);
+    }
+}
+
+SPECIALIZED bool is_whole(const struct patch *patch, int size)
+{
+    return patch->rows[0] && patch->rows[size - 1] && patch->first == 0 && patch->end == size;
+}
+
+SPECIALIZED void input(int side, struct points to, const struct patch *from)
+{
+    int64_t at = 0;
+    for (bool whole = is_whole(from, side + 2); whole && at + LANES <= to.count; at += LANES)
+        input_vector(side, true, to, from, at, LANES);
+    for (; at < to.count; at += LANES)
+        input_vector(side, false, to, from, at, (int)min64(LANES, to.count - at));
+}
+
+void ISA(transform_input)(struct points to, const struct patch *from)
+{
+    BY_SIDE(to.side, input, to, from);
+}
+
+/* Each finite sum adds 0 to what this gives, and any other a NaN. */
+SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64_t channel,
+                             const float *sums, int64_t stride, const struct tile_finish how,
+                             int lanes)
+{
+    halfway columns;
+    vf m[WINOGRAD_SPAN], y[WINOGRAD_SPAN], trouble = v_set(0);
+    vf bias = how.bias ? v_load_part(how.bias + channel, lanes) : v_set(-0.0f);
+    for (int i = 0; i < side + 2; i++) {
+        UNROLL
+        for (int j = 0; j < side + 2; j++)
+            m[j] = v_load(sums + (i * (side + 2) + j) * stride);
+        v_transform_output(side, m, y);
+        UNROLL
+        for (int j = 0; j < side; j++)
+            columns[j][i] = y[j];
+    }
+    for (int j = to->first; j < to->end; j++) {
+        int64_t at = (j - to->first) * to->stride + channel;
+        v_transform_output(side, columns[j], y);
+        vf total = y[0];
+        UNROLL
+        for (int i = 0; i < side; i++) {
+            total = i == 0 ? total : v_add(total, y[i]);
+            if (!whole && !to->rows[i])
+                continue;
+            vf x = v_add(y[i], bias);
+            if (how.has_addend)
+                x = v_add(
+                    x, v_load_part(to->addends[i] + (j - to->first) * to->addend_stride + channel,
+                                   lanes));
+            x = how.relu ? v_relu(x) : x;
+            x = how.clamps ? v_min(v_max(x, v_set(how.low)), v_set(how.high)) : x;
+            v_store_part(to->rows[i] + at, x, lanes);
+        }
+        trouble = v_fma(total, v_set(0), trouble);
+    }
+    return trouble;
+}
+
+SPECIALIZED bool output(int side, const struct patch *to, int64_t column, struct points from,
+                        const struct tile_finish *finish)
+{
+    const struct tile_finish usual = {.bias = finish->bias, .relu = true};
+    bool is_usual = finish->relu && !finish->has_addend && !finish->clamps && is_whole(to, side);
+    vf trouble = v_set(0);
+    for (int64_t at = 0; at < from.count; at += LANES) {
+        int lanes = (int)min64(LANES, from.count - at);
+        const float *sums = from.data + at;
+        trouble = v_add(
+            trouble,
+            is_usual && lanes == LANES
+                ? output_vector(side, true, to, column + at, sums, from.stride, usual, LANES)
+                : output_vector(side, false, to, column + at, sums, from.stride, *finish, lanes));
+    }
+    vi differs = trouble != v_set(0);
+    int32_t any = 0;
+    for (int i = 0; i < LANES; i++)
+        any |= differs[i];
+    return !any;
+}
+
+bool ISA(transform_output)(const struct patch *to, int64_t column, struct points from,
+                           const struct tile_finish *finish)
+{
+    return BY_SIDE(from.side, output, to, column, from, finish);
+}

@@ -1,0 +1,298 @@
+/*
+ * A task takes a few tiles at a time. It transforms their inputs, and then for each panel of output
+ * channels multiplies at every point and transforms back, all while they are in cache.
+ */
+#include "optimized/ops/winograd.h"
+
+#include "optimized/ops/finishing.h"
+#include "ref/real.h"
+
+#include <math.h>
+#include <string.h>
+
+#define MOST_TILES 24
+#define LIGHT_TILES 18
+/* Transformed weights beyond this come from memory, so they meet more tiles on each visit. */
+#define LIGHT_BYTES (3 << 19)
+/* Keeps the points of a tile in different cache sets. */
+#define SKEW 16
+
+enum { INPUT, FILTERS, WEIGHTS };
+enum { SAMPLE, CHANNEL, ROW, COLUMN };
+
+struct params {
+    struct window window;
+    int side, points, tiles;
+    int64_t inputs, padded_inputs, width;
+    int64_t v_stride, m_stride; /* from point to point, in the inputs' and the sums' scratch */
+    struct finishing finishing;
+};
+
+/* The tiles in hand. */
+struct batch {
+    const struct task *task;
+    const struct params *p;
+    struct tile_finish finish;
+    float *v, *m;
+    int count;
+    struct patch outputs[MOST_TILES];
+    int64_t origins[MOST_TILES][4];
+};
+
+/* The square from `origin` on, of which only the rows and columns in `inside` exist. */
+static void find_patch(float **rows, struct patch *patch, const struct slot *slot,
+                       const int64_t *origin, int size, const struct box *inside)
+{
+    int64_t at[] = {origin[SAMPLE], inside->lo[CHANNEL], 0,
+                    max64(origin[COLUMN], inside->lo[COLUMN])};
+    patch->first = (int)min64(at[COLUMN] - origin[COLUMN], size);
+    patch->end = (int)clamp64(inside->hi[COLUMN] - origin[COLUMN], patch->first, size);
+    for (int i = 0; i < size; i++) {
+        at[ROW] = origin[ROW] + i;
+        bool exists =
+            at[ROW] >= inside->lo[ROW] && at[ROW] < inside->hi[ROW] && patch->first < patch->end;
+        rows[i] = exists ? slot_at(slot, at) : NULL;
+    }
+}
+
+static void add_tile(struct batch *batch, const int64_t *origin)
+{
+    const struct params *p = batch->p;
+    const struct task *task = batch->task;
+    const struct slot *x = &task->step->in[INPUT],
+                      *addends = finishing_addends(&p->finishing, task);
+    struct patch in = {.stride = x->strides[COLUMN]}, *out = &batch->outputs[batch->count];
+    struct box whole = slot_box(x);
+    int64_t corner[] = {origin[SAMPLE], 0, origin[ROW] - p->window.pad_begin[0],
+                        origin[COLUMN] - p->window.pad_begin[1]};
+    find_patch(in.rows, &in, x, corner, p->side + 2, &whole);
+    task->kernels->transform_input((struct points){p->side,
+                                                   batch->v + batch->count * p->padded_inputs,
+                                                   p->v_stride, p->inputs},
+                                   &in);
+    find_patch(out->rows, out, task->out, origin, p->side, &task->box);
+    if (p->finishing.addend)
+        find_patch((float **)out->addends, out, addends, origin, p->side, &task->box);
+    out->stride = task->out->strides[COLUMN];
+    out->addend_stride = addends->strides[COLUMN];
+    memcpy(batch->origins[batch->count++], origin, sizeof *batch->origins);
+}
+
+/* One output's sum, as the precise convolution has it. */
+static float precise_sum(const struct batch *batch, const int64_t *out)
+{
+    const struct window *w = &batch->p->window;
+    const struct slot *x = &batch->task->step->in[INPUT],
+                      *weights = &batch->task->step->in[WEIGHTS];
+    float total = 0, sum = 0;
+    int64_t term = 0;
+    for (int64_t tap = 0; tap < w->taps; tap++) {
+        int64_t at[] = {out[SAMPLE], 0, window_source(w, 0, out[ROW], tap / 3),
+                        window_source(w, 1, out[COLUMN], tap % 3)};
+        bool inside =
+            at[ROW] >= 0 && at[ROW] < w->in[0] && at[COLUMN] >= 0 && at[COLUMN] < w->in[1];
+        const float *pixel = inside ? slot_at(x, at) : NULL;
+        for (int64_t i = 0; i < batch->p->inputs && !isnan(sum); i++) {
+            float weight;
+            memcpy(&weight, slot_at(weights, (int64_t[]){out[CHANNEL], i, tap / 3, tap % 3}),
+                   sizeof weight);
+            sum = fmaf(pixel ? pixel[i] : 0, weight, sum);
+            if (++term % CHAIN_TERMS == 0 && term < w->taps * batch->p->inputs) {
+                total = term == CHAIN_TERMS ? sum : total + sum;
+                sum = 0;
+            }
+        }
+    }
+    return term > CHAIN_TERMS || isnan(total) ? total + sum : sum;
+}
+
+/* Stores a tile's sums as they are, replaces those that are not finite, and then finishes them. */
+static void repair(const struct batch *batch, int tile, int64_t column, struct points sums)
+{
+    const struct task *task = batch->task;
+    const struct patch *patch = &batch->outputs[tile];
+    const int64_t *origin = batch->origins[tile];
+    task->kernels->transform_output(patch, column, sums, &(struct tile_finish){0});
+    struct tile t = {.rows = 1,
+                     .columns = (int)sums.count,
+                     .column = column,
+                     .resume = true,
+                     .finish = &batch->finish};
+    for (int i = 0; i < sums.side; i++) {
+        for (int j = patch->first; patch->rows[i] && j < patch->end; j++) {
+            t.out[0] = patch->rows[i] + (j - patch->first) * patch->stride;
+            if (batch->finish.has_addend)
+                t.addend[0] = patch->addends[i] + (j - patch->first) * patch->addend_stride;
+            for (int64_t k = column; k < column + sums.count; k++)
+                if (!isfinite(t.out[0][k]))
+                    t.out[0][k] =
+                        precise_sum(batch, (int64_t[]){origin[SAMPLE], task->box.lo[CHANNEL] + k,
+                                                       origin[ROW] + i, origin[COLUMN] + j});
+            task->kernels->tile(TILE_PRODUCT, &t);
+        }
+    }
+}
+
+/* Shares the tiles among as few register tiles as can be, and says how many. */
+static int list_groups(const struct batch *batch, struct tile *groups, struct stretch *stretches)
+{
+    const struct params *p = batch->p;
+    int height = batch->task->kernels->tile_rows(TILE_PRODUCT, (int)p->width), count = 0;
+    for (int first = 0; first < batch->count; first += height, count++) {
+        int rows = (int)min64(height, batch->count - first);
+        groups[count] =
+            (struct tile){&stretches[count], 1, rows, (int)p->width, .b_stride = p->width};
+        stretches[count].length = p->inputs;
+        for (int r = 0; r < height; r++) {
+            int64_t tile = first + (r < rows ? r : 0);
+            stretches[count].a[r] = batch->v + tile * p->padded_inputs;
+            groups[count].out[r] = batch->m + tile * p->width;
+        }
+    }
+    return count;
+}
+
+static void flush(struct batch *batch)
+{
+    const struct params *p = batch->p;
+    const struct task *task = batch->task;
+    const struct slot *filters = &task->step->in[FILTERS];
+    struct tile groups[MOST_TILES / 4];
+    struct stretch stretches[MOST_TILES / 4];
+    int group_count = list_groups(batch, groups, stretches);
+    int64_t first = task->box.lo[CHANNEL], end = task->box.hi[CHANNEL];
+    for (int64_t channel = first; channel < end; channel += p->width) {
+        const float *u = slot_at(filters, (int64_t[]){channel / p->width, 0, 0});
+        for (int point = 0; point < p->points; point++) {
+            for (struct tile *t = groups; t < groups + group_count; t++) {
+                t->a_shift = point * p->v_stride;
+                t->column = point * p->m_stride;
+                t->b = u + point * filters->strides[1];
+                task->kernels->tile(TILE_PRODUCT, t);
+            }
+        }
+        for (int tile = 0; tile < batch->count; tile++) {
+            struct points sums = {p->side, batch->m + tile * p->width, p->m_stride,
+                                  min64(p->width, end - channel)};
+            if (!task->kernels->transform_output(&batch->outputs[tile], channel - first, sums,
+                                                 &batch->finish))
+                repair(batch, tile, channel - first, sums);
+        }
+    }
+    batch->count = 0;
+}
+
+static void run(const struct task *task)
+{
+    const struct params *p = task->step->params;
+    struct batch batch;
+    batch.task = task;
+    batch.p = p;
+    batch.finish = finishing_for(&p->finishing, task);
+    batch.v = task->scratch;
+    batch.m = batch.v + p->points * p->v_stride;
+    batch.count = 0;
+    struct box tiles = task->box;
+    tiles.hi[CHANNEL] = tiles.lo[CHANNEL] + 1;
+    for (int d = ROW; d <= COLUMN; d++) {
+        tiles.lo[d] /= p->side;
+        tiles.hi[d] = ceil_div(tiles.hi[d], p->side);
+    }
+    struct box at = tiles;
+    for (bool more = true; more;) {
+        add_tile(&batch,
+                 (int64_t[]){at.lo[SAMPLE], 0, at.lo[ROW] * p->side, at.lo[COLUMN] * p->side});
+        more = box_next(&tiles, 0, at.lo);
+        if (batch.count == p->tiles || !more)
+            flush(&batch);
+    }
+}
+
+static struct range reach(const struct step *step, int axis, struct range out)
+{
+    const struct params *p = step->params;
+    if (axis < ROW)
+        return out;
+    int64_t pad = p->window.pad_begin[axis - ROW], size = p->window.in[axis - ROW];
+    return (struct range){clamp64(out.begin / p->side * p->side - pad, 0, size),
+                          clamp64(round_up(out.end, p->side) + 2 - pad, 0, size)};
+}
+
+static int absorb(struct step *step, int count)
+{
+    return finishing_absorb(&((struct params *)step->params)->finishing, step, count);
+}
+
+static const struct kernel winograd_kernel = {"winograd",
+                                              .run = run,
+                                              .local = true,
+                                              .reach = reach,
+                                              .whole_inputs = 1U << FILTERS | 1U << WEIGHTS,
+                                              .unaligned_inputs = 1U << WEIGHTS,
+                                              .absorb = absorb};
+
+/* [panel, tap, channels] to [panel, point, channels]. */
+static void run_filters(const struct task *task)
+{
+    const struct params *p = task->step->params;
+    const struct slot *taps = task->step->in;
+    for (int64_t at[] = {task->box.lo[0], 0, task->box.lo[2]}; at[0] < task->box.hi[0]; at[0]++) {
+        struct points to = {p->side, slot_at(task->out, at), task->out->strides[1],
+                            task->box.hi[2] - at[2]};
+        task->kernels->transform_filters(to, slot_at(taps, at), taps->strides[1]);
+    }
+}
+
+static const struct kernel filters_kernel = {"winograd", .run = run_filters};
+
+/* Each point's filters are padded, or all that a task writes at once would share a cache set. */
+static struct slot transform_filters(struct builder *b, struct params *p, struct slot panels)
+{
+    int64_t length = p->inputs * p->width;
+    lks_tensor shape = {LKS_FLOAT32, 3, {panels.dims[0], p->points, length + SKEW}};
+    struct slot taps = reshaped(b, panels, 3, (int64_t[]){panels.dims[0], 9, length});
+    struct slot filters = slot_slice(new_slot(b, &shape, NULL), 2, 0, 1, length);
+    struct step *step = add_step(b, &filters_kernel, p, 1, &filters, 1, &taps);
+    step->grain[1] = p->points;
+    step->cost = 0.3;
+    return filters;
+}
+
+static void size_tasks(struct step *step, const struct params *p, bool heavy,
+                       const struct kernels *kernels)
+{
+    int64_t outputs = step->out->dims[CHANNEL], pixels = (int64_t)p->tiles * p->side * p->side;
+    step->unit_axis = CHANNEL;
+    step->whole_axes = 1U << CHANNEL;
+    step->grain[CHANNEL] = p->width;
+    step->grain[ROW] = step->grain[COLUMN] = p->side;
+    step->suits[COLUMN] = (int64_t)p->side * kernels->tile_rows(TILE_PRODUCT, (int)p->width);
+    step->cost =
+        0.3 + 0.15 * (double)(p->inputs * p->points) / (kernels->lanes * p->side * p->side);
+    step->scratch = (size_t)(p->points * (p->v_stride + p->m_stride)) * sizeof(float);
+    step->least = pixels * outputs;
+    step->least_region = 2 * step->least;
+    if (heavy && slot_count(step->out) < step->least_region)
+        step_cut_first(step, CHANNEL);
+}
+
+struct slot winograd(struct builder *b, const struct convolution *conv, int side, struct slot x,
+                     struct slot weights, struct slot panels)
+{
+    struct params *p = NEW(b, struct params, 1);
+    *p = (struct params){conv->window,
+                         side,
+                         (side + 2) * (side + 2),
+                         .inputs = conv->inputs,
+                         .padded_inputs = round_up(conv->inputs, 16),
+                         .width = panels.dims[2]};
+    bool heavy = p->points * conv->inputs * conv->outputs * (int64_t)sizeof(float) > LIGHT_BYTES;
+    p->tiles = heavy ? MOST_TILES : LIGHT_TILES;
+    p->v_stride = round_up(p->tiles * p->padded_inputs, 2 * SKEW) + SKEW;
+    p->m_stride = round_up(p->tiles * p->width, 2 * SKEW) + SKEW;
+    lks_tensor shape = convolution_output(conv, LKS_FLOAT32);
+    struct slot in[] = {with_unit_axis(b, x, CHANNEL), transform_filters(b, p, panels), weights};
+    struct slot out = new_slot_along(b, &shape, CHANNEL);
+    size_tasks(add_step(b, &winograd_kernel, p, 1, &out, COUNT_OF(in), in), p, heavy, b->kernels);
+    return out;
+}
