@@ -67,7 +67,7 @@ static void bad_usage_names_its_cause(void **state)
         {"check espcn --seed -1", "whole number"},
         {"check espcn --max-memory 12X", "256M"},
         {"check espcn --config threads=2,nonsense", "not a configuration"},
-        {"check espcn --engine other", "no engine 'other'"},
+        {"check espcn --engine other", "--engine other: there is no such engine"},
         {"run espcn --threads 1,2", "one thread count"},
         {"run espcn --shape nope=1x3x8x8", "names no input"},
         {"run espcn --input missing.npy", "missing.npy"},

@@ -30,7 +30,8 @@ JUDGES = [
 class Copy:
     """A copy of the project, with builds of its own."""
 
-    def __init__(self, work: Path, jobs: int) -> None:
+    def __init__(self, work: Path, jobs: int, quick: bool) -> None:
+        self.judges = JUDGES[:1] if quick else JUDGES
         self.folder, self.log, self.jobs = work / "tree", work / "last.log", jobs
         for entry in ROOT.iterdir():
             target = self.folder / entry.name
@@ -66,7 +67,7 @@ class Copy:
         return (self.folder / "build/lockstep").read_bytes() if built else None
 
     def outcome(self) -> str:
-        return next((name for name, command in JUDGES if not self.passes(command)), SURVIVED)
+        return next((name for name, command in self.judges if not self.passes(command)), SURVIVED)
 
     def outcome_of(self, edit: Edit, original: bytes) -> str | None:
         """None if the mutant does not compile, or is the same program."""
@@ -103,13 +104,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--files", default="**/*", help="a glob within optimized/")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="try just these mutants")
+    parser.add_argument("--quick", action="store_true", help="use only a slice of the suite")
     parser.add_argument("--jobs", type=int, default=1)
     return parser.parse_args()
 
 
 def main() -> int:
     args = parse_arguments()
-    copy = Copy(args.work.resolve(), args.jobs)
+    copy = Copy(args.work.resolve(), args.jobs, args.quick)
     print("Checking the copy before any edit", flush=True)
     original = copy.build()
     if not original or copy.outcome() != SURVIVED:
