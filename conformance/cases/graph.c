@@ -100,6 +100,11 @@ const struct sweep graph_sweeps[] = {
     {"shapes/top_k", "k=0,1,5",
      "x = Softmax(f32[3,19]); v, i = TopK(x, input [$k|3]); "
      "return MatMul(Transpose(v), x), i"},
+    {"control/constants_across_plans",
+     "n=3,19 keep=_,k,t between=`NonZero(x)`,`SequenceConstruct(x)`",
+     "x = f32[$n|2,9]; k = Mul(const f32[9,9], const f32[9]); t = Transpose(k); a = MatMul(x, k); "
+     "b = $between; c = If(input bool(1|0), then_branch={Neg(a)}, else_branch={Relu(a)}); "
+     "return MatMul(Add(c, MatMul(x, t)), k), b, $keep"},
     {"control/kernels_around_subgraphs", "go=0,1 steps=0,3",
      "x = Relu(Conv(f32[1,3,5|2,7], const f32[9,3,1,1])); w = const f32[9,9,1,1]; "
      "y = If(input bool($go|(1-$go)), then_branch={Conv(x, w)}, else_branch={Neg(x)}); "

@@ -235,7 +235,8 @@ static void lower(struct planner *p, const struct node *node)
         int value = node->outputs[i].value;
         if (value == NO_VALUE)
             continue;
-        p->shop->frame.values[value] = p->call.out[i];
+        if (!p->shop->frame.values[value].data) /* or it is an output that an earlier plan made */
+            p->shop->frame.values[value] = p->call.out[i];
         set_slot(p, value, pass_is_on(p->shop, PASS_LAYOUT) ? b->out[i] : row_major(b, b->out[i]));
     }
 }

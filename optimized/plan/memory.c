@@ -3,21 +3,33 @@
 
 #include "model/limits.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define KB (INT64_C(1) << 10)
-/* With no budget, finer cuts are tried while the buffers take more than this. */
-#define COMFORTABLE_BYTES (32 << 20)
+#define MB ((size_t)1 << 20)
 /* Beyond this many live buffers, gaps between them are not looked for. */
 #define MOST_TRACKED 512
 /* The reference's own scratch space is not known in advance. This is added to its operands' size.
  */
 #define FALLBACK_BYTES (64 * KB)
 
-static const struct effort efforts[] = {
-    {1024 * KB, INT64_MAX}, {512 * KB, INT64_MAX}, {512 * KB, 2048},     {256 * KB, 1024},
-    {256 * KB, 1024, true}, {128 * KB, 512, true}, {64 * KB, 256, true}, {16 * KB, 128, true},
-    {4 * KB, 64, true},     {1 * KB, 32, true},
+/* Each cut is tried while the buffers take more than `enough`, or the plan is over its budget. */
+static const struct rung {
+    struct effort effort;
+    size_t enough;
+} rungs[] = {
+    {{1024 * KB, INT64_MAX, 1}},
+    {{512 * KB, INT64_MAX, 1}, 32 * MB},
+    {{256 * KB, 2048, 1.04}, 32 * MB},
+    {{256 * KB, 2048, 1.25}, 52 * MB},
+    {{256 * KB, 1024, 1.5}, 52 * MB},
+    {{256 * KB, 1024, INFINITY, true}, SIZE_MAX},
+    {{128 * KB, 512, INFINITY, true}, SIZE_MAX},
+    {{64 * KB, 256, INFINITY, true}, SIZE_MAX},
+    {{16 * KB, 128, INFINITY, true}, SIZE_MAX},
+    {{4 * KB, 64, INFINITY, true}, SIZE_MAX},
+    {{1 * KB, 32, INFINITY, true}, SIZE_MAX},
 };
 
 /* Sums saturate, since a model may claim any size. */
@@ -162,14 +174,14 @@ void fit_memory(struct planner *p)
     refuse_huge_results(p);
     size_t budget = p->shop->memory.limit ? p->shop->memory.limit : SIZE_MAX,
            other = other_bytes(p);
-    const struct effort *chosen = efforts;
-    size_t bytes = arrange(p, *chosen, false);
-    for (const struct effort *next = efforts + 1; next < efforts + COUNT_OF(efforts); next++) {
+    const struct rung *chosen = rungs;
+    size_t bytes = arrange(p, chosen->effort, false);
+    for (const struct rung *next = rungs + 1; next < rungs + COUNT_OF(rungs); next++) {
         bool over = plus(bytes, other) > budget;
-        if (!over && (next->frugal || bytes <= COMFORTABLE_BYTES))
+        if (!over && bytes <= next->enough)
             break;
         must(&p->b, watch_check(p->shop->frame.watch, p->b.err));
-        size_t tried = arrange(p, *next, false);
+        size_t tried = arrange(p, next->effort, false);
         if (tried < (over ? bytes : bytes - bytes / 8)) {
             chosen = next;
             bytes = tried;
@@ -181,5 +193,5 @@ void fit_memory(struct planner *p)
         must(&p->b,
              memory_require(&account, need > p->folding_peak ? need : p->folding_peak, p->b.err));
     must(&p->b, memory_require(NULL, bytes, p->b.err));
-    p->plan->working = arrange(p, *chosen, true);
+    p->plan->working = arrange(p, chosen->effort, true);
 }

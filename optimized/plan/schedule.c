@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-/* Unless memory is short, strips may add this much work at their seams. */
-#define MOST_RECOMPUTED 1.08
-
 static void extend_life(struct buffer *buffer, int64_t from, int64_t to)
 {
     buffer->first_use = min64(buffer->first_use, from);
@@ -148,8 +145,8 @@ static void choose_strips(const struct scheduler *s, struct chain *chain)
     int64_t strips = ceil_div(longest(chain, COLUMNS), forced ? forced : s->effort.strip_columns);
     if (!chain->tiled || strips < 1)
         strips = 1;
-    while (try_strips(chain, strips) > MOST_RECOMPUTED && !forced && !s->effort.frugal)
-        strips /= 2;
+    while (try_strips(chain, strips) > s->effort.most_work && !forced)
+        strips = strips * 3 / 4;
 }
 
 static bool is_worth_tiling(const struct scheduler *s, const struct chain *chain)

@@ -7,7 +7,8 @@
 /* How finely to cut. */
 struct effort {
     int64_t band_bytes, strip_columns;
-    bool frugal; /* memory comes before speed */
+    double most_work; /* with what strips recompute at their seams, where 1 is none */
+    bool frugal;      /* regions may be too small to use the weights well */
 };
 
 struct scheduler {
