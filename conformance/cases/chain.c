@@ -15,6 +15,8 @@
     "ceil_mode=1)`,"                                                                               \
     "nearest:`y = Resize(y, _, [1.0,1,2,2])`,"                                                     \
     "linear:`y = Resize(y, _, [1.0,1,1.5,2.3], mode=linear)`,"                                     \
+    "shrunk:`y = Resize(y, _, _, [3,4], axes=[2,3], mode=linear, antialias=1)`,"                   \
+    "gathered:`y = Gather(Gather(y, [-1,0,0], axis=2), i64[$c]~-1..0, axis=1)`,"                   \
     "sized:`y = Resize(y, _, _, [7,9], axes=[2,3], mode=cubic)`,"                                  \
     "pad:`y = Pad(y, [0,0,1,2,0,0,3,0], 0.5)`,"                                                    \
     "reflect:`y = Pad(Pad(y, [0,0,1,1,0,0,1,1], mode=edge), [0,0,2,0,0,0,1,2], mode=reflect)`,"    \
@@ -22,6 +24,7 @@
     "crop:`y = Slice(Pad(y, [0,0,0,0,0,0,2,2]), [1,2], [-1,999], [2,3], [1,2])`,"                  \
     "softmax:`y = Softmax(y, axis=1)`,row_softmax:`y = Softmax(y)`,"                               \
     "l2:`y = Div(y, Expand(Clip(ReduceL2(y, [1]), 1e-12), Shape(y)))`,"                            \
+    "column_max:`y = Sub(y, ReduceMax(y, [2]))`,log_softmax:`y = LogSoftmax(y, axis=1)`,"          \
     "lp:`y = LpNormalization(y, axis=1)`,"                                                         \
     "layer_norm:`y = Transpose(LayerNormalization(Transpose(y, perm=[0,2,3,1]), const f32[$c]), "  \
     "perm=[0,3,1,2])`,"                                                                            \

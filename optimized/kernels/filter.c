@@ -1,7 +1,9 @@
 /* Weighted sums of neighbouring rows, which is one pass of a resize. */
 #include "optimized/kernels/parts.h"
 
-#define CHAINS 4
+/* The sums that are under way at once. */
+#define VECTOR_CHAINS 4
+#define CHAINS 8
 
 /* One output row's taps. From tap `wrap` on they lie `span` elements earlier. */
 struct row_taps {
@@ -28,7 +30,7 @@ SPECIALIZED struct row_taps taps_of(struct sheet from, const struct filter *f, i
 
 SPECIALIZED void sum_vectors(float *y, const struct row_taps *taps, int64_t i, int64_t vectors)
 {
-    vf sums[CHAINS] = {0};
+    vf sums[VECTOR_CHAINS] = {0};
     for (int64_t t = 0; t < taps->count; t++) {
         const float *x = tap(taps, t) + i;
         UNROLL
@@ -48,8 +50,8 @@ static void filter_vectors(struct sheet to, struct sheet from, const struct filt
         struct row_taps taps = taps_of(from, f, r);
         float *y = (float *)to.data + r * to.row_stride;
         int64_t i = 0;
-        for (const int group = CHAINS * LANES; i + group <= length; i += group)
-            sum_vectors(y, &taps, i, CHAINS);
+        for (const int group = VECTOR_CHAINS * LANES; i + group <= length; i += group)
+            sum_vectors(y, &taps, i, VECTOR_CHAINS);
         for (; i < length; i += LANES)
             sum_vectors(y, &taps, min64(i, length - LANES), 1);
     }

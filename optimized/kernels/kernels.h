@@ -102,6 +102,13 @@ struct bundle {
     bool side_by_side;
 };
 
+/* LayerNormalization, or RMSNormalization if it is not `centred`. */
+struct layer {
+    bool centred;
+    float epsilon;
+    const float *scale, *bias; /* each as long as a line; `bias` may be NULL */
+};
+
 struct filter_taps {
     int32_t first, count;
 };
@@ -140,6 +147,8 @@ struct kernels {
     /* `y` lies as `x` does, and may be it. `scratch` holds `x` with its runs padded to 16 floats.
      */
     void (*softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scratch);
+    /* Of contiguous lines. */
+    void (*normalize)(float *y, int64_t y_pitch, const struct bundle *x, const struct layer *layer);
     void (*filter)(struct sheet to, struct sheet from, const struct filter *filter, int64_t rows,
                    int64_t length);
 };

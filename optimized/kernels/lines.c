@@ -1,8 +1,8 @@
-/* Sums, extremes and the softmax of lines, whichever way they lie. */
+/* Sums, extremes, softmaxes and norms of lines, whichever way they lie. */
 #include "optimized/kernels/parts.h"
 
 #include "ref/polynomials.h"
-#include "ref/real.h"
+#include "ref/sums.h"
 
 #define SUM_VECTORS (SUM_LANES / LANES)
 /* Lines that lie side by side are read at this many places at once. */
@@ -236,4 +236,39 @@ void ISA(softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scra
     else
         for (int64_t r = 0; r < x->count; r++)
             scale(y + r * y_pitch, scratch + r * pitch, values + r, true, x->length);
+}
+
+SPECIALIZED void normalize_part(float *y, const float *x, struct layer layer, vf mean, vf inverse,
+                                int64_t i, int count)
+{
+    vf unit = v_mul(v_sub(v_load_part(x + i, count), mean), inverse);
+    vf gain = v_load_part(layer.scale + i, count);
+    v_store_part(y + i,
+                 layer.bias ? v_fma(unit, gain, v_load_part(layer.bias + i, count))
+                            : v_mul(unit, gain),
+                 count);
+}
+
+void ISA(normalize)(float *y, int64_t y_pitch, const struct bundle *x, const struct layer *layer)
+{
+    const struct layer l = *layer;
+    const int64_t length = x->length;
+    float means[MAX_BUNDLE] = {0};
+    double totals[MAX_BUNDLE];
+    if (l.centred) {
+        ISA(fold)(FOLD_SUM, x, means, totals);
+        for (int64_t r = 0; r < x->count; r++)
+            means[r] = average(totals[r], length);
+    }
+    ISA(fold)(FOLD_SQUARES, x, means, totals);
+    for (int64_t r = 0; r < x->count; r++, y += y_pitch) {
+        const float *line = x->data + r * x->pitch;
+        vf mean = v_set(means[r]),
+           inverse = v_set(1 / sqrtf(average(totals[r], length) + l.epsilon));
+        int64_t i = 0;
+        for (; i + LANES <= length; i += LANES)
+            normalize_part(y, line, l, mean, inverse, i, LANES);
+        if (i < length)
+            normalize_part(y, line, l, mean, inverse, i, (int)(length - i));
+    }
 }

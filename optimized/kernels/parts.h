@@ -24,6 +24,7 @@ void ISA(widen)(float *to, const void *from, lks_dtype dtype, int64_t count);
 void ISA(narrow)(void *to, lks_dtype dtype, const float *from, int64_t count);
 void ISA(fold)(enum fold fold, const struct bundle *x, const float *centres, double *totals);
 void ISA(softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scratch);
+void ISA(normalize)(float *y, int64_t y_pitch, const struct bundle *x, const struct layer *layer);
 void ISA(filter)(struct sheet to, struct sheet from, const struct filter *filter, int64_t rows,
                  int64_t length);
 

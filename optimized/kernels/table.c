@@ -16,5 +16,6 @@ const struct kernels ISA(kernels) = {
     .narrow = ISA(narrow),
     .fold = ISA(fold),
     .softmax = ISA(softmax),
+    .normalize = ISA(normalize),
     .filter = ISA(filter),
 };

@@ -5,17 +5,20 @@
 /* From this length on, the blocks of a line may be shared among tasks. */
 #define LONG_LINE (INT64_C(4) * SUM_BLOCK)
 #define FEW_LINES 256
-/* The floats that a softmax would like to keep between its passes, and the most that it may. */
-#define CACHED_EXPS 4096
-#define MOST_EXPS 65536
+/* Contiguous lines up to this long would leave vectors half empty, so tasks turn them. */
+#define SHORT_LINE 8
+/* The floats that a kernel of several passes would like to hold, and the most that it may. */
+#define CACHED_FLOATS 4096
+#define MOST_FLOATS 65536
 
 struct params {
     int axis;
     int beside; /* the axis along which lines are bundled, or the same one if there is no other */
-    bool side_by_side;
+    bool side_by_side, has_centres;
     int64_t most_lines;
     enum fold fold;
     double divisor;
+    struct layer layer;
 };
 
 /* Makes the last of `axes` stand for them all, if their elements are evenly spaced. */
@@ -76,7 +79,7 @@ static void each_bundle(const struct task *task,
 {
     const struct step *step = task->step;
     const struct params *p = step->params;
-    const struct slot *x = step->in, *centres = &step->in[step->first_operand - 1];
+    const struct slot *x = step->in, *centres = p->has_centres ? x + 1 : x;
     const struct slot *slots[] = {task->out, x, centres};
     unsigned held = 1U << p->axis;
     int64_t lines = box_merge(&task->box, p->beside, slots, COUNT_OF(slots), &held);
@@ -96,6 +99,30 @@ static void each_bundle(const struct task *task,
     } while (box_next(&task->box, held, at.lo));
 }
 
+static bool is_short(const struct bundle *x)
+{
+    return !x->side_by_side && x->length <= SHORT_LINE;
+}
+
+/* Row by row, since the partial vectors of a transposition this narrow are slower. */
+static void copy_rows(const struct task *task, struct sheet to, struct sheet from,
+                      const struct bundle *x)
+{
+    for (int64_t i = 0; i < x->length; i++) {
+        task->kernels->copy(to, from, 1, x->count, sizeof(float));
+        to.data += to.row_stride * (int64_t)sizeof(float);
+        from.data += from.row_stride * (int64_t)sizeof(float);
+    }
+}
+
+/* A copy of short lines in `space`, side by side. */
+static struct bundle turned(const struct task *task, const struct bundle *x, float *space)
+{
+    copy_rows(task, (struct sheet){(char *)space, MAX_BUNDLE, 1},
+              (struct sheet){(char *)x->data, 1, x->pitch}, x);
+    return (struct bundle){space, x->count, x->length, MAX_BUNDLE, true};
+}
+
 static void fold_bundle(const struct task *task, const struct bundle *x, void *out,
                         const float *centres)
 {
@@ -103,20 +130,24 @@ static void fold_bundle(const struct task *task, const struct bundle *x, void *o
     int64_t stride = task->out->strides[p->beside];
     float gathered[MAX_BUNDLE] = {0};
     double totals[MAX_BUNDLE];
-    if (task->step->first_operand > 1)
+    if (p->has_centres)
         for (int64_t r = 0; r < x->count; r++)
             gathered[r] = centres[r * task->step->in[1].strides[p->beside]];
-    task->kernels->fold(p->fold, x, gathered, totals);
+    float space[SHORT_LINE * MAX_BUNDLE];
+    struct bundle lines = is_short(x) ? turned(task, x, space) : *x;
+    task->kernels->fold(p->fold, &lines, gathered, totals);
     lks_dtype dtype = slot_dtype(task->out);
-    for (int64_t r = 0; r < x->count; r++) {
-        if (dtype == LKS_FLOAT32)
-            ((float *)out)[r * stride] =
-                (float)(p->divisor == 1 ? totals[r] : totals[r] / p->divisor);
-        else if (dtype == LKS_FLOAT64)
+    for (int64_t r = 0; p->divisor != 1 && r < x->count; r++)
+        totals[r] /= p->divisor;
+    if (dtype == LKS_FLOAT32)
+        for (int64_t r = 0; r < x->count; r++)
+            ((float *)out)[r * stride] = (float)totals[r];
+    else if (dtype == LKS_FLOAT64)
+        for (int64_t r = 0; r < x->count; r++)
             ((double *)out)[r * stride] = totals[r];
-        else
+    else
+        for (int64_t r = 0; r < x->count; r++)
             ((int64_t *)out)[r * stride] = (int64_t)totals[r];
-    }
 }
 
 static void softmax_bundle(const struct task *task, const struct bundle *x, void *out,
@@ -124,8 +155,33 @@ static void softmax_bundle(const struct task *task, const struct bundle *x, void
 {
     (void)centres;
     const struct params *p = task->step->params;
-    task->kernels->softmax(out, task->out->strides[p->side_by_side ? p->axis : p->beside], x,
-                           task->scratch);
+    int64_t pitch = task->out->strides[p->side_by_side ? p->axis : p->beside];
+    if (!is_short(x)) {
+        task->kernels->softmax(out, pitch, x, task->scratch);
+        return;
+    }
+    float space[SHORT_LINE * MAX_BUNDLE];
+    struct bundle lines = turned(task, x, space);
+    task->kernels->softmax(space, lines.pitch, &lines, task->scratch);
+    copy_rows(task, (struct sheet){out, 1, pitch}, (struct sheet){(char *)space, lines.pitch, 1},
+              x);
+}
+
+static void layer_bundle(const struct task *task, const struct bundle *x, void *out,
+                         const float *centres)
+{
+    (void)centres;
+    const struct step *step = task->step;
+    const struct params *p = step->params;
+    struct layer layer = p->layer;
+    layer.scale = slot_at(&step->in[1], (int64_t[]){0});
+    layer.bias = step->first_operand > 2 ? slot_at(&step->in[2], (int64_t[]){0}) : NULL;
+    task->kernels->normalize(out, task->out->strides[p->beside], x, &layer);
+}
+
+static void run_layer(const struct task *task)
+{
+    each_bundle(task, layer_bundle);
 }
 
 static void run_fold(const struct task *task)
@@ -156,6 +212,8 @@ static void run_total(const struct task *task)
 static const struct kernel fold_kernel = {"reduction", .run = run_fold, .local = true};
 static const struct kernel total_kernel = {"reduction", .run = run_total};
 static const struct kernel softmax_kernel = {"softmax", .run = run_softmax, .local = true};
+static const struct kernel layer_kernel = {"layer norm", .run = run_layer, .local = true,
+                                           .whole_inputs = 1U << 1 | 1U << 2};
 
 /* Room for `length` results of each line, laid out as the lines are. */
 static struct slot new_lines(struct builder *b, const struct lined *l, lks_dtype dtype,
@@ -168,14 +226,14 @@ static struct slot new_lines(struct builder *b, const struct lined *l, lks_dtype
     return new_slot_after(b, &shape, order, &l->x);
 }
 
+/* in[0] is l->x. */
 static struct step *add_line_step(struct builder *b, const struct kernel *kernel,
-                                  const struct lined *l, struct slot out,
-                                  const struct slot *centres)
+                                  const struct lined *l, struct slot out, int in_count,
+                                  const struct slot *in)
 {
     struct params *p = NEW(b, struct params, 1);
-    *p = (struct params){l->axis, axis_beside(l), l->side_by_side, MAX_BUNDLE, .divisor = 1};
-    struct slot in[] = {l->x, centres ? slot_broadcast(*centres, out.rank, out.dims) : l->x};
-    struct step *step = add_step(b, kernel, p, 1, &out, centres ? 2 : 1, in);
+    *p = (struct params){l->axis, axis_beside(l), l->side_by_side, .most_lines = MAX_BUNDLE};
+    struct step *step = add_step(b, kernel, p, 1, &out, in_count, in);
     step->grain[p->beside] = l->side_by_side ? SUM_LANES : 1;
     step->grain[l->axis] = out.dims[l->axis];
     step->whole_axes = 1U << l->axis;
@@ -186,8 +244,10 @@ static void fold_into(struct builder *b, const struct kernel *kernel, struct slo
                       const struct lined *l, enum fold fold, const struct slot *centres,
                       double divisor)
 {
-    struct step *step = add_line_step(b, kernel, l, out, centres);
+    struct slot in[] = {l->x, centres ? slot_broadcast(*centres, out.rank, out.dims) : l->x};
+    struct step *step = add_line_step(b, kernel, l, out, centres ? 2 : 1, in);
     struct params *p = step->params;
+    p->has_centres = centres != NULL;
     p->fold = fold;
     p->divisor = divisor;
     step->cost =
@@ -262,13 +322,13 @@ struct slot softmax_lines(struct builder *b, const struct lined *l)
 {
     int64_t length = line_length(l),
             padded = l->side_by_side ? length : round_up(length, SUM_LANES);
-    int64_t lines = clamp64(CACHED_EXPS / padded, 1, MAX_BUNDLE);
+    int64_t lines = clamp64(CACHED_FLOATS / padded, 1, MAX_BUNDLE);
     if (l->side_by_side || lines > SUM_LANES / 2)
         lines = round_up(lines, SUM_LANES);
-    if (lines * padded > MOST_EXPS)
+    if (lines * padded > MOST_FLOATS)
         return softmax_in_passes(b, l);
     struct slot out = new_lines(b, l, LKS_FLOAT32, length);
-    struct step *step = add_line_step(b, &softmax_kernel, l, out, NULL);
+    struct step *step = add_line_step(b, &softmax_kernel, l, out, 1, &l->x);
     struct params *p = step->params;
     p->most_lines = lines;
     step->unit_axis = l->side_by_side ? p->beside : l->axis;
@@ -276,4 +336,24 @@ struct slot softmax_lines(struct builder *b, const struct lined *l)
     step->least = lines * length;
     step->cost = 0.8;
     return out;
+}
+
+bool normalize_lines(struct builder *b, const struct lined *l, bool centred, float epsilon,
+                     const struct slot *scale, const struct slot *bias, struct slot *y)
+{
+    int64_t length = line_length(l);
+    if (l->side_by_side || length > MOST_FLOATS)
+        return false;
+    struct slot in[] = {l->x, *scale, bias ? *bias : *scale};
+    int count = bias ? 3 : 2;
+    for (int i = 1; i < count; i++)
+        in[i] = row_major(b, reshaped(b, in[i], 1, &length));
+    *y = new_lines(b, l, LKS_FLOAT32, length);
+    struct step *step = add_line_step(b, &layer_kernel, l, *y, count, in);
+    struct params *p = step->params;
+    p->layer = (struct layer){centred, epsilon};
+    p->most_lines = clamp64(CACHED_FLOATS / length, 1, MAX_BUNDLE);
+    step->unit_axis = l->axis;
+    step->cost = 0.4;
+    return true;
 }

@@ -32,5 +32,11 @@ struct slot average_lines(struct builder *b, const struct lined *l, enum fold fo
 struct slot line_norms(struct builder *b, const struct lined *l, int64_t p);
 /* The softmax of each line, in the shape of l->x. */
 struct slot softmax_lines(struct builder *b, const struct lined *l);
+/*
+ * The same for a layer norm, in one step, if the lines suit that. `scale` and `bias`, which may be
+ * NULL, have one element for each of a line's.
+ */
+bool normalize_lines(struct builder *b, const struct lined *l, bool centred, float epsilon,
+                     const struct slot *scale, const struct slot *bias, struct slot *y);
 
 #endif

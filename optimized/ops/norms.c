@@ -7,9 +7,8 @@ struct moments {
     struct slot mean, variance;
 };
 
-static struct moments moments_of(struct builder *b, struct slot x, uint32_t axes)
+static struct moments moments_of(struct builder *b, struct lined l)
 {
-    struct lined l = line_up(b, x, axes);
     struct slot mean = average_lines(b, &l, FOLD_SUM, NULL);
     return (struct moments){mean, average_lines(b, &l, FOLD_SQUARES, &mean)};
 }
@@ -69,7 +68,19 @@ static bool group_norm(struct builder *b)
     if (x.rank == LKS_MAX_RANK)
         return false;
     x = slot_split_axis(x, 1, groups ? x.dims[1] / groups->i : 1);
-    return normalize_channels(b, moments_of(b, x, axes_from(2, x.rank)), x.dims[0]);
+    return normalize_channels(b, moments_of(b, line_up(b, x, axes_from(2, x.rank))), x.dims[0]);
+}
+
+/* Whether an input is absent, or has the shape of one layer. */
+static bool spans_a_layer(const struct builder *b, int input, uint32_t axes)
+{
+    const struct slot *x = b->in[0], *values = b->in[input];
+    for (int d = x->rank - 1; values && d >= 0; d--) {
+        int own = d - (x->rank - values->rank);
+        if ((own < 0 ? 1 : values->dims[own]) != (axes >> d & 1 ? x->dims[d] : 1))
+            return false;
+    }
+    return true;
 }
 
 /* The row's code says whether the mean is taken away. */
@@ -80,13 +91,16 @@ static bool layer_norm(struct builder *b)
     uint32_t axes;
     must(b, layer_axes(b->call, &axes));
     struct slot x = *b->in[0];
-    struct moments m;
-    if (b->code) {
-        m = moments_of(b, x, axes);
-    } else {
-        struct lined l = line_up(b, x, axes);
-        m = (struct moments){scalar(b, 0), average_lines(b, &l, FOLD_SQUARES, NULL)};
+    struct lined l = line_up(b, x, axes);
+    if (b->call->out_count == 1 && spans_a_layer(b, 1, axes) && spans_a_layer(b, 2, axes) &&
+        normalize_lines(b, &l, b->code, attr_of(b->call, "epsilon")->f, b->in[1], b->in[2],
+                        b->out)) {
+        b->out[0] = reshaped(b, b->out[0], x.rank, x.dims);
+        return true;
     }
+    struct moments m =
+        b->code ? moments_of(b, l)
+                : (struct moments){scalar(b, 0), average_lines(b, &l, FOLD_SQUARES, NULL)};
     struct slot inverse = map2(b, MAP_div, scalar(b, 1), deviation(b, m.variance));
     struct slot y = map2(b, MAP_mul, b->code ? map2(b, MAP_sub, x, m.mean) : x, inverse);
     b->out[0] =
@@ -102,7 +116,7 @@ static bool mean_variance_norm(struct builder *b)
     must(b, mean_variance_axes(b->call, &axes));
     if (!axes)
         return false;
-    struct moments m = moments_of(b, *b->in[0], axes);
+    struct moments m = moments_of(b, line_up(b, *b->in[0], axes));
     struct slot divisor = map2(b, MAP_add, map1(b, MAP_sqrt, m.variance), scalar(b, 1e-9f));
     b->out[0] = map2(b, MAP_div, map2(b, MAP_sub, *b->in[0], m.mean), divisor);
     return true;

@@ -4,6 +4,8 @@
 
 /* From this many bytes on, a run is worth a call. */
 #define LONG_RUN 1024
+/* So many rows are still in the cache when their far ends are written. */
+#define MOST_ROWS 16
 
 /* in[1] is the constant, or else the sources of the axis `listed`. */
 struct params {
@@ -88,43 +90,78 @@ static void pick_runs(struct runs r, const int64_t *sources, int64_t count)
         move_runs(r, sources, count, 1);
 }
 
-/* A task goes row by row. A row is some outputs along one axis, each a contiguous run. */
-struct row {
+/*
+ * A row is some outputs along one axis, each a contiguous run. A task goes through stacks of rows
+ * that are neighbours along a second axis in the input too. Either axis is -1 if there is none.
+ */
+struct stack {
     const struct task *task;
     struct choice choices[LKS_MAX_RANK];
-    int axis; /* -1 if the row is one run */
-    int64_t length, size;
+    int along, across;
+    int64_t height, length;
     int64_t at[LKS_MAX_RANK];
 };
 
-/* Copies a part of the row that lies wholly before, within or after its straight range. */
-static void copy_part(const struct row *row, struct range part)
+/* Copies a part of each row that lies wholly before, within or after the straight range. */
+static void copy_part(const struct stack *s, struct range part)
 {
-    const struct task *task = row->task;
-    const struct slot *x = task->step->in;
-    const struct choice *c = row->axis < 0 ? NULL : &row->choices[row->axis];
+    const struct task *task = s->task;
+    const struct slot *x = task->step->in, *y = task->out;
     int64_t at[LKS_MAX_RANK], source[LKS_MAX_RANK], count = part.end - part.begin;
     if (count <= 0)
         return;
     bool inside = true;
     for (int d = 0; d < x->rank; d++) {
-        at[d] = d == row->axis ? part.begin : row->at[d];
-        source[d] = source_of(&row->choices[d], at[d]);
+        at[d] = d == s->along ? part.begin : s->at[d];
+        source[d] = source_of(&s->choices[d], at[d]);
         inside &= source[d] >= 0;
     }
-    struct sheet to = {slot_at(task->out, at), c ? task->out->strides[row->axis] : 0, 1};
-    struct sheet from = {slot_at(inside ? x : x + 1, source), 0, inside};
-    if (inside && c)
-        from.row_stride = x->strides[row->axis];
-    if (inside && c && !is_within(c->straight, part.begin)) {
-        int64_t size = row->size, stride = from.row_stride * size;
-        pick_runs((struct runs){to.data, from.data - source[row->axis] * stride,
-                                to.row_stride * size, stride, row->length * size},
-                  entry(c, part.begin), count);
-    } else if (to.row_stride == row->length && from.row_stride == row->length * from.stride) {
-        task->kernels->copy(to, from, 1, count * row->length, (size_t)row->size);
-    } else {
-        task->kernels->copy(to, from, count, row->length, (size_t)row->size);
+    int64_t size = x->buffer->element_size;
+    int64_t to_step = stride_along(y, s->along), from_step = inside * stride_along(x, s->along);
+    struct sheet to = {slot_at(y, at), stride_along(y, s->across), 1};
+    struct sheet from = {slot_at(inside ? x : x + 1, source), inside * stride_along(x, s->across),
+                         inside};
+    bool tabled = inside && count > 1 && !is_within(s->choices[s->along].straight, part.begin);
+    if (count == 1 || (!tabled && to_step == s->length && from_step == inside * s->length)) {
+        task->kernels->copy(to, from, s->height, count * s->length, (size_t)size);
+        return;
+    }
+    for (int64_t r = 0; r < s->height; r++) {
+        char *out = to.data + r * to.row_stride * size,
+             *in = from.data + r * from.row_stride * size;
+        if (tabled)
+            pick_runs((struct runs){out, in - source[s->along] * from_step * size, to_step * size,
+                                    from_step * size, s->length * size},
+                      entry(&s->choices[s->along], part.begin), count);
+        else
+            task->kernels->copy((struct sheet){out, to_step, 1},
+                                (struct sheet){in, from_step, inside}, count, s->length,
+                                (size_t)size);
+    }
+}
+
+static void copy_stack(const struct stack *s)
+{
+    struct range all = {0, 1}, straight = all;
+    if (s->along >= 0) {
+        all = (struct range){s->task->box.lo[s->along], s->task->box.hi[s->along]};
+        straight.begin = clamp64(s->choices[s->along].straight.begin, all.begin, all.end);
+        straight.end = clamp64(s->choices[s->along].straight.end, all.begin, all.end);
+    }
+    copy_part(s, (struct range){all.begin, straight.begin});
+    copy_part(s, straight);
+    copy_part(s, (struct range){straight.end, all.end});
+}
+
+/* The stacks that lie one after another across the rows. */
+static void copy_stacks(struct stack *s)
+{
+    struct range straight = s->choices[s->across].straight;
+    int64_t *at = &s->at[s->across], end = s->task->box.hi[s->across];
+    for (*at = s->task->box.lo[s->across]; *at < end; *at += s->height) {
+        s->height = is_within(straight, *at) ? min64(straight.end, end) - *at : 1;
+        s->height = min64(s->height, MOST_ROWS);
+        copy_stack(s);
     }
 }
 
@@ -143,30 +180,27 @@ static void run(const struct task *task)
     const struct params *p = task->step->params;
     const struct slot *x = task->step->in, *slots[] = {task->out, x};
     const struct box *box = &task->box;
-    struct row row = {task, .length = 1, .size = x->buffer->element_size};
-    memcpy(row.choices, p->choices, sizeof row.choices);
-    memcpy(row.at, box->lo, sizeof row.at);
+    struct stack s = {task, .height = 1, .length = 1};
+    memcpy(s.choices, p->choices, sizeof s.choices);
+    memcpy(s.at, box->lo, sizeof s.at);
     if (p->listed >= 0)
-        row.choices[p->listed].sources = slot_at(x + 1, (int64_t[]){0});
+        s.choices[p->listed].sources = slot_at(x + 1, (int64_t[]){0});
 
     unsigned special = p->chosen | wrapping_axes(x), held = special;
     int inner = innermost_axis(task, 0);
     if (inner >= 0 && x->strides[inner] == 1 && task->out->strides[inner] == 1)
-        row.length = box_merge(box, inner, slots, COUNT_OF(slots), &held);
+        s.length = box_merge(box, inner, slots, COUNT_OF(slots), &held);
     held &= ~special;
-    row.axis = innermost_axis(task, held | wrapping_axes(x));
-    struct range all = {0, 1}, straight = all;
-    if (row.axis >= 0) {
-        held |= 1U << row.axis;
-        all = (struct range){box->lo[row.axis], box->hi[row.axis]};
-        straight.begin = clamp64(row.choices[row.axis].straight.begin, all.begin, all.end);
-        straight.end = clamp64(row.choices[row.axis].straight.end, all.begin, all.end);
-    }
+    s.along = innermost_axis(task, held | wrapping_axes(x));
+    held |= s.along < 0 ? 0 : 1U << s.along;
+    s.across = innermost_axis(task, held | wrapping_axes(x));
+    held |= s.across < 0 ? 0 : 1U << s.across;
     do {
-        copy_part(&row, (struct range){all.begin, straight.begin});
-        copy_part(&row, straight);
-        copy_part(&row, (struct range){straight.end, all.end});
-    } while (box_next(box, held, row.at));
+        if (s.across < 0)
+            copy_stack(&s);
+        else
+            copy_stacks(&s);
+    } while (box_next(box, held, s.at));
 }
 
 static const struct kernel pick_kernel = {"pick",

@@ -31,6 +31,11 @@ static inline unsigned wrapping_axes(const struct slot *x)
     return x->ring && x->tracks[ROWS].axis >= 0 ? 1U << x->tracks[ROWS].axis : 0;
 }
 
+static inline int64_t stride_along(const struct slot *s, int axis)
+{
+    return axis < 0 ? 0 : s->strides[axis];
+}
+
 /* The innermost axis of a task's output outside the set, among those that it spans, or else -1. */
 int innermost_axis(const struct task *task, unsigned excluded);
 

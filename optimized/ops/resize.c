@@ -46,8 +46,8 @@ static void run(const struct task *task)
     int inner = innermost_axis(task, held);
     int64_t length = box_merge(&task->box, inner, slots, COUNT_OF(slots), &held);
     held = (held & ~wrapping_axes(x)) | own;
-    struct sheet to = {NULL, y->strides[p->axis], inner < 0 ? 0 : y->strides[inner]};
-    struct sheet from = {NULL, x->strides[p->axis], inner < 0 ? 0 : x->strides[inner]};
+    struct sheet to = {NULL, y->strides[p->axis], stride_along(y, inner)};
+    struct sheet from = {NULL, x->strides[p->axis], stride_along(x, inner)};
     struct box at = task->box;
     do {
         struct box source = at;
