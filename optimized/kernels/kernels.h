@@ -27,7 +27,7 @@ enum tile_kind {
 /* What becomes of finished float sums, in this order. */
 struct tile_finish {
     const float *bias;
-    bool has_addend, relu, clamps;
+    bool has_addend, relu, raises, lowers;
     float low, high;
 };
 
@@ -42,6 +42,9 @@ struct tile {
     int64_t column;  /* added to `out`, `addend` and `bias` */
     const float *b;
     int64_t b_stride;
+    /* An address to bring into cache with each term of a product, and its step. Any will do. */
+    uintptr_t ahead;
+    int64_t ahead_step;
     bool resume;                      /* go on from the sums in `out` */
     const struct tile_finish *finish; /* NULL while terms remain */
     float *out[MAX_TILE_ROWS];

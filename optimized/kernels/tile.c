@@ -41,10 +41,13 @@ SPECIALIZED void start(struct form f, const struct tile *t, sums_t sums)
 SPECIALIZED void add_products(struct form f, const struct tile *t, sums_t sums)
 {
     const float *b = t->b;
-    int64_t b_stride = t->b_stride;
+    int64_t b_stride = t->b_stride, ahead_step = t->ahead_step;
+    uintptr_t ahead = t->ahead;
     for (int s = 0; s < t->stretch_count; s++) {
         const struct stretch *stretch = &t->stretches[s];
         for (int64_t k = t->a_shift, end = k + stretch->length; k < end; k++, b += b_stride) {
+            __builtin_prefetch((const void *)ahead, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+            ahead += (uintptr_t)ahead_step;
             vf weights[PANEL_VECTORS];
             UNROLL
             for (int64_t v = 0; v < f.vectors; v++)
@@ -96,13 +99,16 @@ SPECIALIZED void finish(struct form f, const struct tile *t, sums_t sums)
         UPDATE(v_add(x, load_vector(f, t->addend[r < t->rows ? r : 0] + t->column, v)))
     if (how->relu)
         UPDATE(v_relu(x))
-    if (how->clamps)
-        UPDATE(v_min(v_max(x, v_set(how->low)), v_set(how->high)))
+    if (how->raises)
+        UPDATE(v_at_least(x, v_set(how->low)))
+    if (how->lowers)
+        UPDATE(v_at_most(x, v_set(how->high)))
 }
 
-SPECIALIZED void compute(enum tile_kind kind, int rows, int vectors, const struct tile *t)
+SPECIALIZED void compute(enum tile_kind kind, int rows, int vectors, int columns,
+                         const struct tile *t)
 {
-    struct form f = {kind, rows, vectors, t->columns - (vectors - 1) * LANES};
+    struct form f = {kind, rows, vectors, columns - (vectors - 1) * LANES};
     sums_t sums;
     start(f, t, sums);
     if (kind == TILE_PRODUCT || kind == TILE_PAIRS)
@@ -139,14 +145,16 @@ SPECIALIZED bool fits(int rows, int vectors)
 
 SPECIALIZED void any_width(enum tile_kind kind, int rows, const struct tile *t)
 {
-    if (fits(rows, 4) && t->columns > 3 * LANES)
-        compute(kind, rows, 4, t);
+    if (rows == ROWS && t->columns == PANEL_VECTORS * LANES)
+        compute(kind, rows, PANEL_VECTORS, PANEL_VECTORS * LANES, t);
+    else if (fits(rows, 4) && t->columns > 3 * LANES)
+        compute(kind, rows, 4, t->columns, t);
     else if (fits(rows, 3) && t->columns > 2 * LANES)
-        compute(kind, rows, 3, t);
+        compute(kind, rows, 3, t->columns, t);
     else if (fits(rows, 2) && t->columns > LANES)
-        compute(kind, rows, 2, t);
+        compute(kind, rows, 2, t->columns, t);
     else
-        compute(kind, rows, 1, t);
+        compute(kind, rows, 1, t->columns, t);
 }
 
 TILE_FUNCTION(product_row, TILE_PRODUCT, 1)

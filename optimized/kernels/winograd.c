@@ -118,7 +118,8 @@ SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64
                     x, v_load_part(to->addends[i] + (j - to->first) * to->addend_stride + channel,
                                    lanes));
             x = how.relu ? v_relu(x) : x;
-            x = how.clamps ? v_min(v_max(x, v_set(how.low)), v_set(how.high)) : x;
+            x = how.raises ? v_at_least(x, v_set(how.low)) : x;
+            x = how.lowers ? v_at_most(x, v_set(how.high)) : x;
             v_store_part(to->rows[i] + at, x, lanes);
         }
         trouble = v_fma(total, v_set(0), trouble);
@@ -130,7 +131,8 @@ SPECIALIZED bool output(int side, const struct patch *to, int64_t column, struct
                         const struct tile_finish *finish)
 {
     const struct tile_finish usual = {.bias = finish->bias, .relu = true};
-    bool is_usual = finish->relu && !finish->has_addend && !finish->clamps && is_whole(to, side);
+    bool is_usual = finish->relu && !finish->has_addend && !finish->raises && !finish->lowers &&
+                    is_whole(to, side);
     vf trouble = v_set(0);
     for (int64_t at = 0; at < from.count; at += LANES) {
         int lanes = (int)min64(LANES, from.count - at);

@@ -130,10 +130,24 @@ static struct slot bound(struct builder *b, int input, const char *name, float a
     return b->in[input] ? reshaped(b, *b->in[input], 0, NULL) : scalar(b, absent);
 }
 
+/* Against a number other than zero, NaN and the sign of zero need no care. */
+static struct slot limited(struct builder *b, struct slot x, struct slot limit, bool from_below)
+{
+    double value;
+    bool known = known_scalar(&limit, &value);
+    if (known && value == (from_below ? -INFINITY : INFINITY))
+        return x;
+    if (known && value != 0 && !isnan(value))
+        return map2(b, from_below ? MAP_at_least : MAP_at_most, x, limit);
+    if (known && value == 0 && !signbit(value) && from_below)
+        return map1(b, MAP_relu, x);
+    return map2(b, from_below ? MAP_max : MAP_min, x, limit);
+}
+
 static bool clip(struct builder *b)
 {
-    struct slot raised = map2(b, MAP_max, *b->in[0], bound(b, 1, "min", -INFINITY));
-    b->out[0] = map2(b, MAP_min, raised, bound(b, 2, "max", INFINITY));
+    struct slot raised = limited(b, *b->in[0], bound(b, 1, "min", -INFINITY), true);
+    b->out[0] = limited(b, raised, bound(b, 2, "max", INFINITY), false);
     return true;
 }
 

@@ -7,6 +7,7 @@
 #define BLOCK_TERMS 1024
 /* Weights beyond this do not stay there, so a task takes few panels and many pixels. */
 #define LIGHT_BYTES (320 << 10)
+#define HEAVY_PIXELS INT64_C(288)
 
 enum { INPUT, PANELS };
 
@@ -23,6 +24,7 @@ struct params {
     struct line line;
     struct range terms;
     int64_t width, block;
+    bool fetches;
     const float *padding;
     struct finishing finishing;
 };
@@ -40,6 +42,9 @@ struct sweep {
     const float *panels;
     int64_t shift; /* of the tile's pixels since its stretches were listed */
     int64_t first_column, first_group, first_panel;
+    int64_t length; /* of a line, in the task's box */
+    /* Heavy weights are fetched for the next block, a share with each tile. These count bytes. */
+    int64_t ahead, share, shares_left;
 };
 
 static bool by_lane(enum tile_kind kind)
@@ -66,12 +71,16 @@ static void flush(struct sweep *s)
         t->a_shift = s->shift + (by_lane(p->c.kind) ? channel : group * p->c.inputs);
         if (s->panels)
             t->b = s->panels + panel * panels->strides[p->c.channel];
+        t->ahead = (uintptr_t)t->b + (uintptr_t)s->ahead;
         s->task->kernels->tile(p->c.kind, t);
         within += t->columns;
         if (within == p->c.outputs)
             within = 0, group++;
     }
     t->rows = 0;
+    s->ahead += s->share;
+    if (--s->shares_left == 0)
+        s->ahead = s->share = t->ahead_step = 0;
 }
 
 /* Fills in s->rows, and says whether all of them are input. */
@@ -164,7 +173,7 @@ static void sweep_line(struct sweep *s, const int64_t *index)
     float *out = slot_at(s->task->out, index);
     const float *addend = slot_at(addends, index);
     int64_t first = line->axis < 0 ? 0 : index[line->axis];
-    int64_t end = line->axis < 0 ? 1 : s->task->box.hi[line->axis];
+    int64_t end = first + s->length;
 
     for (int64_t x = first; x < end;) {
         int count = (int)min64(s->height - t->rows, end - x);
@@ -189,6 +198,41 @@ static int64_t most_stretches(const struct params *p)
     return min64(p->c.window.taps, p->block + 1);
 }
 
+/* With no window, lines that follow each other evenly are one. Gives the axes that a line holds. */
+static unsigned find_lines(struct sweep *s)
+{
+    const struct task *task = s->task;
+    const struct params *p = s->p;
+    const struct slot *slots[] = {task->out, &task->step->in[INPUT], &task->step->in[PANELS],
+                                  finishing_addends(&p->finishing, task)};
+    unsigned held = 1U << p->c.channel;
+    int axis = p->line.axis;
+    if (p->c.window.rank == 0) {
+        s->length = box_merge(&task->box, axis, slots, COUNT_OF(slots), &held);
+        return held;
+    }
+    s->length = task->box.hi[axis] - task->box.lo[axis];
+    return held | 1U << axis;
+}
+
+/* The next block is the same panels' next terms or else, most likely, the next task's panels. */
+static void plan_fetching(struct sweep *s)
+{
+    const struct params *p = s->p;
+    const struct box *box = &s->task->box;
+    const struct slot *panels = &s->task->step->in[PANELS];
+    int64_t channels = box->hi[p->c.channel] - box->lo[p->c.channel];
+    int64_t row = p->width * (int64_t)sizeof(float), terms = s->terms.end - s->terms.begin;
+    int64_t tiles = ceil_div(box_count(box) / channels, s->height);
+    int64_t next = s->tile.finish ? ceil_div(channels, p->width) * panels->strides[p->c.channel] -
+                                        (s->terms.begin - p->terms.begin) * p->width
+                                  : terms * p->width;
+    s->tile.ahead_step = clamp64(ceil_div(row, tiles), 16, 64);
+    s->ahead = next * (int64_t)sizeof(float);
+    s->share = s->tile.ahead_step * terms;
+    s->shares_left = ceil_div(row, s->tile.ahead_step);
+}
+
 static void run(const struct task *task)
 {
     const struct params *p = task->step->params;
@@ -203,12 +247,14 @@ static void run(const struct task *task)
                       .first_group = first / p->c.outputs};
     s.rows = (const float **)(s.stretches + most_stretches(p));
     s.first_panel = s.first_group * ceil_div(p->c.outputs, p->width) + s.first_column / p->width;
-    unsigned held = 1U << p->c.channel | (p->line.axis < 0 ? 0 : 1U << p->line.axis);
+    unsigned held = find_lines(&s);
 
     for (int64_t term = p->terms.begin; term < p->terms.end; term += p->block) {
         s.terms = (struct range){term, min64(term + p->block, p->terms.end)};
         s.tile.resume = term > p->terms.begin;
         s.tile.finish = s.terms.end == p->terms.end ? &finish : NULL;
+        if (p->fetches)
+            plan_fetching(&s);
         struct box at = task->box;
         do
             sweep_line(&s, at.lo);
@@ -248,11 +294,11 @@ static struct line line_of(const struct contraction *c, const struct slot *out,
     int axis = out->rank - 1;
     while (axis >= 0 && (axis == c->channel || out->dims[axis] == 1 || panels->strides[axis] != 0))
         axis--;
-    int64_t size = axis < 0 ? 1 : out->dims[axis];
-    return (struct line){axis, size, .taps = 1, .stride = 1, .dilation = 1, .interior = {0, size}};
+    return (struct line){axis,        INT64_MAX,     .taps = 1,
+                         .stride = 1, .dilation = 1, .interior = {0, INT64_MAX}};
 }
 
-static void size_tasks(struct step *step, const struct params *p, const struct kernels *kernels)
+static void size_tasks(struct step *step, struct params *p, const struct kernels *kernels)
 {
     const struct contraction *c = &p->c;
     int64_t terms = p->terms.end - p->terms.begin, channels = c->groups * c->outputs;
@@ -272,8 +318,14 @@ static void size_tasks(struct step *step, const struct params *p, const struct k
         return;
     int64_t panels = max64(LIGHT_BYTES / (p->block * p->width * (int64_t)sizeof(float)), 1);
     step->most[c->channel] = round_up(panels * p->width, step->grain[c->channel]);
-    step->least = 384 * step->grain[c->channel];
-    step->least_region = 384 * channels;
+    step->least_region = HEAVY_PIXELS * channels;
+    p->fetches = step->in[PANELS].strides[step->out->rank] == p->width;
+    int64_t pixels = slot_count(step->out) / channels;
+    if (pixels >= 4 * HEAVY_PIXELS) {
+        step->least = HEAVY_PIXELS * min64(step->most[c->channel], channels);
+        return;
+    }
+    step->least = min64(pixels, HEAVY_PIXELS) * max64(step->grain[c->channel], 32);
     step_cut_first(step, c->channel);
 }
 
@@ -319,9 +371,22 @@ static struct slot contract_terms(struct builder *b, const struct contraction *c
     return out;
 }
 
-struct slot contract(struct builder *b, const struct contraction *c, const lks_tensor *shape,
+/* A window of one tap that visits every pixel is no window. */
+static bool is_pointwise(const struct contraction *c)
+{
+    const struct window *w = &c->window;
+    bool pointwise = w->taps == 1 && !by_lane(c->kind);
+    for (int d = 0; d < w->rank; d++)
+        pointwise &= w->stride[d] == 1 && w->pad_begin[d] == 0 && w->out[d] == w->in[d];
+    return pointwise;
+}
+
+struct slot contract(struct builder *b, const struct contraction *wanted, const lks_tensor *shape,
                      struct slot x, const struct slot *panels)
 {
+    struct contraction plain = *wanted, *c = &plain;
+    if (is_pointwise(c))
+        c->window.rank = 0;
     struct slot in[] = {with_unit_axis(b, x, c->channel), x};
     lks_tensor pixels = *shape;
     pixels.dims[c->channel] = x.dims[c->channel];

@@ -28,7 +28,8 @@ static bool known_bound(const struct step *step, int i, enum map_op op, float *b
 {
     int reg = other_operand(step, i, op);
     double value;
-    if (!reg || !known_scalar(step_operand(step, reg), &value))
+    if (!reg || step->expression.code[i].args[1] != reg ||
+        !known_scalar(step_operand(step, reg), &value))
         return false;
     *bound = (float)value;
     return true;
@@ -44,9 +45,10 @@ int finishing_absorb(struct finishing *f, const struct step *step, int count)
     n += f->finish.has_addend;
     f->finish.relu = n < count && step->expression.code[n].op == MAP_relu;
     n += f->finish.relu;
-    f->finish.clamps = n + 1 < count && known_bound(step, n, MAP_max, &f->finish.low) &&
-                       known_bound(step, n + 1, MAP_min, &f->finish.high);
-    return n + 2 * f->finish.clamps;
+    f->finish.raises = n < count && known_bound(step, n, MAP_at_least, &f->finish.low);
+    n += f->finish.raises;
+    f->finish.lowers = n < count && known_bound(step, n, MAP_at_most, &f->finish.high);
+    return n + f->finish.lowers;
 }
 
 struct tile_finish finishing_for(const struct finishing *f, const struct task *task)

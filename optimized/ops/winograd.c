@@ -149,6 +149,9 @@ static int list_groups(const struct batch *batch, struct tile *groups, struct st
             groups[count].out[r] = batch->m + tile * p->width;
         }
     }
+    /* Between them they fetch the next point's filters. */
+    for (int i = 0; i < count; i++)
+        groups[i].ahead_step = min64(p->width * (int64_t)sizeof(float) / count, 64);
     return count;
 }
 
@@ -168,6 +171,9 @@ static void flush(struct batch *batch)
                 t->a_shift = point * p->v_stride;
                 t->column = point * p->m_stride;
                 t->b = u + point * filters->strides[1];
+                t->ahead =
+                    (uintptr_t)t->b + (uintptr_t)(filters->strides[1] * (int64_t)sizeof(float) +
+                                                  (t - groups) * t->ahead_step * p->inputs);
                 task->kernels->tile(TILE_PRODUCT, t);
             }
         }

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#define THIN_BAND 12
+
 static void extend_life(struct buffer *buffer, int64_t from, int64_t to)
 {
     buffer->first_use = min64(buffer->first_use, from);
@@ -223,6 +225,11 @@ void schedule_chain(struct scheduler *s, struct chain *chain)
         else
             emit(s, chain, (struct dispatch){step, {0, step_length(step, ROWS)}});
     }
+    /* A thread then keeps to the same columns from step to step, and finds them in its own cache.
+     */
+    for (int i = 0; s->final && chain->tiled && i < chain->step_count; i++)
+        if (chain->steps[i]->axes[COLUMNS] >= 0 && chain->steps[i]->band <= THIN_BAND)
+            step_cut_first(chain->steps[i], chain->steps[i]->axes[COLUMNS]);
     for (struct step *sink; chain->tiled && (sink = next_sink(chain));)
         pull_band(s, chain, sink);
     for (int i = 0; i < chain->link_count; i++)

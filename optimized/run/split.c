@@ -46,7 +46,10 @@ void split_box(struct split *split, const struct step *step, const struct box *b
         if (step->suits[d] && step->suits[d] <= target / others)
             grain = step->suits[d];
         length = min64(length, max64(target / others / grain, 1) * grain);
-        length = min64(length, round_up(ceil_div(extent, ceil_div(extent, length)), grain));
+        int64_t parts = ceil_div(extent, length);
+        if (parts > 1 && split->count % threads != 0 && !eagerly)
+            parts = round_up(parts, threads);
+        length = min64(length, round_up(ceil_div(extent, parts), grain));
         split->lengths[d] = length;
         split->parts[d] = ceil_div(extent, length);
         split->count *= (int32_t)split->parts[d];

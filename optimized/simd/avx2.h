@@ -4,6 +4,7 @@
 
 #include <immintrin.h>
 #include <stdint.h>
+#include <string.h>
 
 #define ISA(name) name##_avx2
 #define ISA_NAME "avx2"
@@ -41,12 +42,27 @@ static inline vf v_load_part(const void *p, int count)
     return count == LANES ? v_load(p) : _mm256_maskload_ps(p, first_lanes(count));
 }
 
+/* In pieces, since a masked store takes dozens of cycles on AMD's processors. */
 static inline void v_store_part(void *p, vf x, int count)
 {
-    if (count == LANES)
+    if (count == LANES) {
         v_store(p, x);
-    else
-        _mm256_maskstore_ps(p, first_lanes(count), x);
+        return;
+    }
+    char *to = p;
+    __m128 rest = _mm256_castps256_ps128(x);
+    if (count & 4) {
+        memcpy(to, &rest, 16);
+        rest = _mm256_extractf128_ps(x, 1);
+        to += 16;
+    }
+    if (count & 2) {
+        memcpy(to, &rest, 8);
+        rest = _mm_movehl_ps(rest, rest);
+        to += 8;
+    }
+    if (count & 1)
+        memcpy(to, &rest, 4);
 }
 
 static inline vf v_fma(vf a, vf b, vf c)
