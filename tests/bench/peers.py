@@ -1,45 +1,122 @@
-"""Other people's engines. Run as a script, it times one and reports as `lockstep bench` does.
+"""Other people's engines, at float32. Run as a script, it times one as `lockstep bench` would.
 
 To add a peer, write a function like those here and give it a row in PEERS.
 """
 
 import importlib
+import importlib.metadata
 import json
 import statistics
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-Runner = Callable[[dict[str, np.ndarray]], object]
+Tensors = dict[str, np.ndarray]
+Runner = Callable[[], list[Any]]
 
 
-def open_onnxruntime(package: Any, model: str, threads: int) -> Runner:
+@dataclass
+class Task:
+    model: str
+    inputs: Tensors  # in the graph's order
+    outputs: list[str]
+    threads: int
+
+
+def open_onnxruntime(package: Any, task: Task, fuse_qdq: bool = True) -> Runner:
     options = package.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = task.threads
     options.log_severity_level = 3
-    session = package.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    return lambda inputs: session.run(None, inputs)
+    options.add_session_config_entry("session.disable_quant_qdq", "0" if fuse_qdq else "1")
+    session = package.InferenceSession(task.model, options, providers=["CPUExecutionProvider"])
+    return lambda: session.run(task.outputs, task.inputs)
 
 
-def open_onnx_reference(package: Any, model: str, _: int) -> Runner:
-    evaluator = importlib.import_module("onnx.reference").ReferenceEvaluator(package.load(model))
-    return lambda inputs: evaluator.run(None, inputs)
+def open_openvino(package: Any, task: Task) -> Runner:
+    core = package.Core()
+    model = core.read_model(task.model)
+    model.reshape({name: list(value.shape) for name, value in task.inputs.items()})
+    properties = {"INFERENCE_NUM_THREADS": task.threads, "INFERENCE_PRECISION_HINT": "f32"}
+    request = core.compile_model(model, "CPU", properties).create_infer_request()
+
+    def run() -> list[Any]:
+        results = request.infer(task.inputs, share_inputs=True, share_outputs=True)
+        return [results[name] for name in task.outputs]
+
+    return run
+
+
+def narrowed(value: np.ndarray) -> np.ndarray:
+    """For engines that have no int64."""
+    return value.astype(np.int32) if value.dtype == np.int64 else value
+
+
+def open_ncnn(package: Any, task: Task) -> Runner:
+    net = package.Net()
+    net.opt.num_threads = task.threads
+    for option in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage"):
+        setattr(net.opt, f"use_{option}", False)
+    if net.load_param(task.model) or net.load_model(str(Path(task.model).with_suffix(".bin"))):
+        raise RuntimeError("ncnn cannot load what pnnx wrote")
+    samples = [narrowed(value[0]) for value in task.inputs.values()]  # It has no batch axis.
+
+    def run() -> list[Any]:
+        with net.create_extractor() as extractor:
+            for i, sample in enumerate(samples):
+                extractor.input(f"in{i}", package.Mat(sample))
+            results = [extractor.extract(f"out{i}") for i in range(len(task.outputs))]
+        if any(status for status, _ in results):
+            raise RuntimeError("ncnn cannot run what pnnx wrote")
+        return [value for _, value in results]
+
+    return run
+
+
+def open_mnn(package: Any, task: Task) -> Runner:
+    expr = package.expr
+    settings = {"backend": 0, "precision": "high", "numThread": task.threads}
+    runtime = package.nn.create_runtime_manager((settings,))
+    module = package.nn.load_module_from_file(
+        task.model, list(task.inputs), task.outputs, runtime_manager=runtime, shape_mutable=False
+    )
+    inputs = [
+        expr.const(x, list(x.shape), expr.NCHW, expr.float if x.dtype.kind == "f" else expr.int)
+        for x in map(narrowed, task.inputs.values())
+    ]
+    kept: list[Any] = [runtime]
+
+    def run() -> list[Any]:
+        kept[1:] = [expr.convert(value, expr.NCHW) for value in module.forward(inputs)]
+        return [value.read() for value in kept[1:]]  # These borrow their memory.
+
+    return run
+
+
+def open_onnx_reference(package: Any, task: Task) -> Runner:
+    evaluator = importlib.import_module("onnx.reference").ReferenceEvaluator(task.model)
+    return lambda: evaluator.run(task.outputs, task.inputs)
 
 
 @dataclass(frozen=True)
 class Peer:
     package: str  # imported before the clock starts
-    load: Callable[[Any, str, int], Runner]
-    rival: str = "optimized"  # the Lockstep engine that it runs beside
+    load: Callable[[Any, Task], Runner]
 
 
+UNFUSED = "onnxruntime-unfused"
 PEERS = {
     "onnxruntime": Peer("onnxruntime", open_onnxruntime),
-    "onnx.reference": Peer("onnx", open_onnx_reference, rival="ref"),
+    UNFUSED: Peer("onnxruntime", partial(open_onnxruntime, fuse_qdq=False)),
+    "openvino": Peer("openvino", open_openvino),
+    "ncnn": Peer("ncnn", open_ncnn),
+    "mnn": Peer("MNN", open_mnn),
+    "onnx.reference": Peer("onnx", open_onnx_reference),
 }
 
 
@@ -48,18 +125,54 @@ def timed(action: Callable[[], Any]) -> tuple[Any, float]:
     return action(), 1000 * (time.perf_counter() - start)
 
 
-def measure(peer: str, model: str, inputs: dict[str, str], threads: int, runs: int) -> Any:
+def status_bytes(field: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
+
+
+def difference(values: list[Any], expected: dict[str, str]) -> float:
+    """The worst output's RMS distance from the expected one, as a fraction of that one's RMS."""
+    distances = []
+    for value, path in zip(values, expected.values(), strict=True):
+        ours = np.load(path).ravel()
+        distances.append(np.linalg.norm(np.array(value).ravel() - ours) / np.linalg.norm(ours))
+    return float(np.max(distances))
+
+
+def measure(peer: str, task: Task, runs: int, expected: dict[str, str]) -> dict[str, float]:
     package = importlib.import_module(PEERS[peer].package)
-    values = {name: np.load(path) for name, path in inputs.items()}
-    run, load_ms = timed(lambda: PEERS[peer].load(package, model, threads))
-    first_ms, *runs_ms = (timed(lambda: run(values))[1] for _ in range(1 + runs))
+    run, load_ms = timed(lambda: PEERS[peer].load(package, task))
+    first_ms, *runs_ms = (timed(run)[1] for _ in range(runs))
+    values, last_ms = timed(run)
     return {
-        "version": package.__version__,
         "load_ms": load_ms,
         "first_ms": first_ms,
-        "median_ms": statistics.median(runs_ms),
+        "median_ms": statistics.median([*runs_ms, last_ms]),
+        "peak_resident_bytes": status_bytes("VmHWM:"),
+        "difference": difference(values, expected) if expected else 0,
     }
 
 
+def serve(
+    peer: str, model: str, inputs: dict[str, str], expected: dict[str, str], runs: list[list[int]]
+) -> list[dict[str, float]]:
+    """A report for each pair of a thread count and a run count. Memory leaves out Python's."""
+    # Importing OpenVINO's model converter would report usage over the network.
+    sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+    importlib.import_module(PEERS[peer].package)
+    before = status_bytes("VmRSS:")
+    values = {name: np.load(path) for name, path in inputs.items()}
+    reports = [
+        measure(peer, Task(model, values, list(expected), threads), count, expected)
+        for threads, count in runs
+    ]
+    for report in reports:
+        report["peak_resident_bytes"] -= before
+    return reports
+
+
+def version(peer: str) -> str:
+    return importlib.metadata.version(PEERS[peer].package)
+
+
 if __name__ == "__main__":
-    print(json.dumps(measure(**json.loads(sys.argv[1]))))
+    Path(sys.argv[2]).write_text(json.dumps(serve(**json.loads(sys.argv[1]))))

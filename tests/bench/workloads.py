@@ -11,7 +11,6 @@ import numpy as np
 class Workload:
     model: str
     size: str  # WIDTHxHEIGHT of a picture, or the length of a sequence
-    reference: bool = False  # also time the reference, whose peer is too slow for every model
 
     def write_inputs(self, models: Path, folder: Path) -> dict[str, Path]:
         """The model's sample inputs, cut or repeated to this size."""
@@ -25,12 +24,12 @@ class Workload:
 
 
 WORKLOADS = (
-    Workload("superpoint", "640x480", reference=True),
+    Workload("superpoint", "640x480"),
     Workload("superpoint", "1280x720"),
     Workload("superpoint", "1920x1080"),
-    Workload("espcn", "640x480", reference=True),
+    Workload("espcn", "640x480"),
     Workload("yolov5n", "640x640"),
-    Workload("resnet18", "224x224", reference=True),
+    Workload("resnet18", "224x224"),
     Workload("resnet50", "224x224"),
     Workload("mobilenetv2", "224x224"),
     Workload("unet", "256x256"),

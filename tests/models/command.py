@@ -12,9 +12,13 @@ class LockstepError(Exception):
     """The command ended with a status other than 0. Holds what it printed."""
 
 
+def program() -> Path:
+    return Path(os.environ.get("LOCKSTEP", "build/lockstep"))
+
+
 def lockstep(verb: str, model: Path, inputs: dict[str, Path], *options: object) -> Any:
     """Gives the command's JSON report."""
-    words = [os.environ.get("LOCKSTEP", "build/lockstep"), verb, str(model), *map(str, options)]
+    words = [str(program()), verb, str(model), *map(str, options)]
     for name, path in inputs.items():
         words += ["--input", f"{name}={path}"]
     with tempfile.TemporaryDirectory() as scratch:

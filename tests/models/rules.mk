@@ -24,12 +24,9 @@ $(MODELS_ENV)/installed: tests/models/requirements.txt
 	@$(@D)/bin/python -m pip install --quiet -r $<
 	@touch $@
 
-.PHONY: models test-models bench
+.PHONY: models test-models
 models: $(MODELS_READY)
 	@$(RUN_PYTHON) tests/models/export.py $(MODELS_ARGUMENTS)
 
 test-models: ready models
 	@$(RUN_PYTHON) tests/models/verify.py $(MODELS_ARGUMENTS)
-
-bench: ready $(MODELS_READY)
-	@$(RUN_PYTHON) tests/bench/bench.py $(MODELS_ARGUMENTS) --json $(BUILD)/bench.json $(BENCH_FLAGS)
