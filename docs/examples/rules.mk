@@ -7,12 +7,19 @@ $(BUILD)/examples/%.so: docs/examples/%.c $(wildcard include/lockstep/*.h) $(BUI
 	@mkdir -p $(@D)
 	$(CC) $(PLUGIN_FLAGS) $(CPPFLAGS) $(CFLAGS) $< $(PLUGIN_LIBS_$*) -o $@
 
+$(BUILD)/examples/%: $(BUILD)/obj/docs/examples/%.o $(BUILD)/liblockstep.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
 .PHONY: examples run-examples plugin-tsan plugin-asan
 examples:
 	@$(SETUP) build examples
 	@$(MAKE) $(AGAIN) run-examples
 
-run-examples: $(BUILD)/lockstep $(patsubst docs/%.c,$(BUILD)/%.so,$(wildcard docs/examples/*.c))
+run-examples: $(BUILD)/lockstep $(addprefix $(BUILD)/examples/,infer matmul.so openblas.so xnnpack.so)
+	$< convert espcn $(BUILD)/examples/espcn.onnx
+	$< run espcn --size 32x24 --output $(BUILD)/examples/small
+	$(BUILD)/examples/infer $(BUILD)/examples/espcn.onnx $(BUILD)/examples/small/*.npy
 	$< conform --engine $(BUILD)/examples/matmul.so --filter matmul --stable
 	$< conform --engine $(BUILD)/examples/openblas.so --filter matmul
 	$< conform --engine $(BUILD)/examples/xnnpack.so --filter 'conv/[dglt]*' \

@@ -8,8 +8,11 @@
 
 /* For a function whose constant arguments must be folded into each caller. */
 #define SPECIALIZED static inline __attribute__((always_inline))
-#ifndef UNROLL
+#ifndef IN_REGISTERS
+#define IN_REGISTERS true
 #define UNROLL _Pragma("GCC unroll 16")
+#else
+#define UNROLL
 #endif
 
 int ISA(tile_rows)(enum tile_kind kind, int columns);

@@ -145,7 +145,9 @@ SPECIALIZED bool fits(int rows, int vectors)
 
 SPECIALIZED void any_width(enum tile_kind kind, int rows, const struct tile *t)
 {
-    if (rows == ROWS && t->columns == PANEL_VECTORS * LANES)
+    if (!IN_REGISTERS)
+        compute(kind, rows, (t->columns + LANES - 1) / LANES, t->columns, t);
+    else if (rows == ROWS && t->columns == PANEL_VECTORS * LANES)
         compute(kind, rows, PANEL_VECTORS, PANEL_VECTORS * LANES, t);
     else if (fits(rows, 4) && t->columns > 3 * LANES)
         compute(kind, rows, 4, t->columns, t);

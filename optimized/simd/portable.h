@@ -15,7 +15,7 @@
 #define PANEL_VECTORS 4 /* the width of a tile */
 #define ACCUMULATORS 24 /* registers that a tile's sums may take */
 
-#define UNROLL /* nothing, as these vectors fit no register */
+#define IN_REGISTERS false /* so unrolling would only make the code large */
 
 #define EACH_LANE(y, value)                                                                        \
     for (int i = 0; i < LANES; i++)                                                                \
