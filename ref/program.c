@@ -1,5 +1,7 @@
 #include "ref/program.h"
 
+#include "model/formats/json_graph.h"
+
 #include <string.h>
 
 static lks_status refuse_gaps(struct program *program, lks_error *err)
@@ -81,7 +83,8 @@ static lks_status give_attr(struct program *program, struct attr *slot, const st
         return LKS_OK;
     }
     if (given->kind != ATTR_INTS || wanted != ATTR_FLOATS)
-        return FAIL(err, LKS_INVALID, "the attribute '%s' has the wrong type", given->name);
+        return FAIL(err, LKS_INVALID, "the attribute '%s' has the wrong type: %s, and not %s",
+                    given->name, json_attr_tag(given->kind), json_attr_tag(wanted));
     float *floats;
     TRY(ARENA_NEW(&program->arena, floats, given->count, err));
     for (int i = 0; i < given->count; i++)

@@ -293,6 +293,8 @@ static void other_formats_are_named(void **state)
         {BYTES_OF("\x1c\0\0\0TFL3"), "TensorFlow Lite"},
         {BYTES_OF("GGUF\3\0\0\0"), "GGUF"},
         {BYTES_OF("{\0\0\0\0\0\0\0{\"w\":"), "safetensors"},
+        {BYTES_OF("// a model\n{}"), "comment"},
+        {BYTES_OF("```json\n{}"), "Markdown"},
         {BYTES_OF("<!DOCTYPE html>"), "web page"},
         {BYTES_OF("\xff\xfe{\0"), "UTF-16"},
         {BYTES_OF("{\"architectures\": []}"), "not a graph"},

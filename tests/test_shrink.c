@@ -214,7 +214,8 @@ static void the_commands_run(void **state)
     shell_expect(2, "no format 'zip'", "lockstep corpus --output s --format zip");
     shell_expect(0, "nothing to shrink", "lockstep shrink espcn --size 9x5");
     shell_expect(2, "missing.onnx", "lockstep shrink missing.onnx");
-    assert_int_equal(scratch_count("."), 2);
+    shell_expect(0, "none",
+                 "ls -d findings* shrunk* c/*partial* 2>/dev/null | grep . || echo none");
 }
 
 int main(void)

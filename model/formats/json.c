@@ -1,5 +1,6 @@
 #include "model/formats/json.h"
 
+#include "model/formats/foreign.h"
 #include "model/formats/number.h"
 
 #include <errno.h>
@@ -70,6 +71,24 @@ static bool annotate(struct scanner *s, cJSON *item)
     return true;
 }
 
+/* cJSON stops at the character that is wrong, or just after it. */
+static const char *likely_mistake(const char *text, const char *at, const char *end)
+{
+    size_t left = (size_t)(end - at);
+    const char *last = at < end && is_among(*at, "]}") ? at : at - (at > text);
+    bool closes = last < end && is_among(*last, "]}");
+    while (last > text && is_among(*--last, " \t\r\n"))
+        continue;
+    if (closes && *last == ',')
+        return "; a comma may not follow the last item";
+    if (has_magic(at, left, 0, "NaN") || has_magic(at, left, 0, "Infinity") ||
+        has_magic(at, left, 0, "-Infinity"))
+        return "; write \"nan\", \"inf\" and \"-inf\" in quotes";
+    if (has_magic(at, left, 0, "/") || (at > text && at[-1] == '/'))
+        return "; JSON has no comments";
+    return left <= 1 ? "; the text may be cut short" : "";
+}
+
 static lks_status syntax_error(const char *text, const char *at, const char *end, lks_error *err)
 {
     size_t line = 1, column = 1;
@@ -78,7 +97,7 @@ static lks_status syntax_error(const char *text, const char *at, const char *end
         column = *c == '\n' ? 1 : column + 1;
     }
     return FAIL(err, LKS_INVALID, "line %zu, column %zu: not valid JSON%s", line, column,
-                end - at <= 1 ? "; the text may be cut short" : "");
+                likely_mistake(text, at, end));
 }
 
 lks_status json_parse(const void *text, size_t size, cJSON **root, lks_error *err)
