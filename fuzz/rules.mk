@@ -49,9 +49,15 @@ fuzzers: $(FUZZ_TARGETS:%=$(OUT)/%_fuzzer)
 fuzzer-seeds: $(FUZZ_TARGETS:%=$(OUT)/%_fuzzer_seed_corpus.zip)
 
 FUZZ_SECONDS ?= 2
+FUZZ_CFLAGS ?= -O1
 TARGETS ?= $(FUZZ_TARGETS)
 fuzz_with = $(MAKE) $(AGAIN) BUILD=$(BUILD)/$1 CC=clang CXX=clang++ CXXFLAGS='$2' \
-            CFLAGS='-O1 -gline-tables-only $2 -fsanitize=fuzzer-no-link'
+            CFLAGS='$(FUZZ_CFLAGS) -gline-tables-only $2 -fsanitize=fuzzer-no-link'
+
+# The optimizer takes minutes over instrumented kernels, and their work on tiny graphs is slight.
+ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
+$(BUILD)/obj/optimized/kernels/%.o: private override CFLAGS += -O0
+endif
 
 fuzz:
 	@$(SETUP) build clang fuzz
