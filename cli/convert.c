@@ -14,10 +14,12 @@ static lks_status convert_tensor(const char *from, const char *to, lks_error *er
     return status;
 }
 
-static lks_status convert_model(const char *from, const char *to, lks_error *err)
+static lks_status convert_model(const struct options *options, const char *from, const char *to,
+                                lks_error *err)
 {
     lks_model *model;
-    TRY(builtin_open(from, &model, err));
+    struct input_request request = options_inputs(options, 0);
+    TRY(builtin_open_for(from, &request, &model, err));
     lks_status status = lks_model_save(model, to, err);
     lks_model_free(model);
     return status;
@@ -39,7 +41,8 @@ static int run(const struct options *options)
     const char *from = options->arguments.items[0], *to = options->arguments.items[1];
     bool is_tensor = path_has_extension(to, ".npy") || path_has_extension(to, ".pb");
     lks_error err;
-    if ((is_tensor ? convert_tensor : convert_model)(from, to, &err) != LKS_OK ||
+    if ((is_tensor ? convert_tensor(from, to, &err) : convert_model(options, from, to, &err)) !=
+            LKS_OK ||
         command_write(options->json, write_json, options, &err) != LKS_OK)
         return command_error(&err);
     return STATUS_PASSED;
@@ -50,9 +53,10 @@ const struct command convert_command = {
     "IN OUT",
     "Change the format of a model or a tensor",
     "OUT's extension decides: .onnx or .json for a model, .npy or .pb for a tensor or\n"
-    "a picture. OUT appears whole or not at all.\n\n"
+    "a picture. OUT appears whole or not at all. --shape and --input tell a .ptl file\n"
+    "the ranks and types of its inputs.\n\n"
     "  lockstep convert superpoint superpoint.onnx",
     .min_arguments = 2,
     .max_arguments = 2,
-    .options = WITH(JSON),
+    .options = WITH(INPUT) | WITH(SHAPE) | WITH(JSON),
     .run = run};

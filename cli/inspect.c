@@ -149,12 +149,12 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
 static lks_status inspect(const struct options *options, struct result *r, lks_error *err)
 {
     TRY(options_setup(options, &r->setup, err));
-    TRY(job_open(&r->job, options->arguments.items[0], options->math, err));
+    struct input_request request = options_inputs(options, 0);
+    TRY(job_open(&r->job, options->arguments.items[0], &request, options->math, err));
     TRY(survey_model(&r->job, &r->survey, err));
     lks_status status = job_bind(&r->job, err);
     if (status == LKS_OK && (options->size_count || options->shapes.count ||
                              options->inputs.count || options->max_memory)) {
-        struct input_request request = options_inputs(options, 0);
         status = survey_predict(&r->job, &request, &r->setup, &r->prediction, err);
         r->predicted = status == LKS_OK;
     }

@@ -1,5 +1,6 @@
 #include "conformance/builtin.h"
 
+#include "conformance/examples.h"
 #include "model/formats/load.h"
 
 #include <errno.h>
@@ -53,7 +54,8 @@ bool builtin_chosen(const char *argument)
     return find(argument) && (stat(argument, &info) != 0 || S_ISDIR(info.st_mode));
 }
 
-lks_status builtin_open(const char *argument, lks_model **model, lks_error *err)
+lks_status builtin_open_for(const char *argument, const struct input_request *request,
+                            lks_model **model, lks_error *err)
 {
     *model = NULL;
     if (builtin_chosen(argument))
@@ -61,5 +63,10 @@ lks_status builtin_open(const char *argument, lks_model **model, lks_error *err)
     struct stat info;
     if (!strchr(argument, '/') && stat(argument, &info) != 0 && errno == ENOENT)
         return refuse(argument, "no such file or built-in model", err);
-    return lks_model_load(argument, model, err);
+    return examples_load_model(argument, request, model, err);
+}
+
+lks_status builtin_open(const char *argument, lks_model **model, lks_error *err)
+{
+    return builtin_open_for(argument, NULL, model, err);
 }

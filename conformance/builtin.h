@@ -2,7 +2,7 @@
 #ifndef CONFORMANCE_BUILTIN_H
 #define CONFORMANCE_BUILTIN_H
 
-#include "lockstep/model.h"
+#include "conformance/inputs.h"
 
 /* The built-in models' names in alphabetical order; NULL past the last. */
 const char *builtin_name(int index);
@@ -15,5 +15,8 @@ bool builtin_chosen(const char *argument);
 
 /* Loads a file or a built-in model. If `argument` is neither, the message lists the names. */
 lks_status builtin_open(const char *argument, lks_model **model, lks_error *err);
+/* The same for inputs that are already chosen, which a .ptl file needs to know. */
+lks_status builtin_open_for(const char *argument, const struct input_request *request,
+                            lks_model **model, lks_error *err);
 
 #endif

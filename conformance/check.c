@@ -146,7 +146,9 @@ static lks_status done(void *user, int index, struct verdict *verdict, lks_error
 static lks_status run_agenda(struct checking *c, lks_error *err)
 {
     const struct check *check = c->check;
-    TRY(job_open(&c->job, check->model, check->math, err));
+    struct input_request first = check->wishes.inputs;
+    first.size = check->wishes.size_count ? check->wishes.sizes[0] : (struct size){0};
+    TRY(job_open(&c->job, check->model, &first, check->math, err));
     TRY(job_bind(&c->job, err));
     TRY(agenda_make(&c->job, &check->wishes, &c->agenda, err));
     /* Long enough for a sanitizer or an emulator, at 20 million multiply-adds a second. */

@@ -3,11 +3,12 @@
 #include "conformance/builtin.h"
 #include "model/system.h"
 
-lks_status job_open(struct job *job, const char *model, lks_math math, lks_error *err)
+lks_status job_open(struct job *job, const char *model, const struct input_request *request,
+                    lks_math math, lks_error *err)
 {
     *job = (struct job){0};
     double start = system_now_ms();
-    TRY(builtin_open(model, &job->model, err));
+    TRY(builtin_open_for(model, request, &job->model, err));
     TRY(lks_model_set_math(job->model, math, err));
     job->read_ms = system_now_ms() - start;
     return LKS_OK;
@@ -23,7 +24,7 @@ lks_status job_bind(struct job *job, lks_error *err)
 lks_status job_prepare(struct job *job, const char *model, lks_math math,
                        const struct input_request *request, lks_error *err)
 {
-    TRY(job_open(job, model, math, err));
+    TRY(job_open(job, model, request, math, err));
     TRY(job_bind(job, err));
     return inputs_make(job->ref, request, job->inputs, err);
 }

@@ -13,7 +13,8 @@ struct job {
 };
 
 /* Opens a file or a built-in model. Close the job even after a failure. */
-lks_status job_open(struct job *job, const char *model, lks_math math, lks_error *err);
+lks_status job_open(struct job *job, const char *model, const struct input_request *request,
+                    lks_math math, lks_error *err);
 /* Refuses an unsupported model, and otherwise makes `ref` and the zeroed arrays. */
 lks_status job_bind(struct job *job, lks_error *err);
 /* Both of those, and inputs_make. */

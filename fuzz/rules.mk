@@ -1,5 +1,5 @@
 # libFuzzer targets, the mutator library and coverage. See docs/fuzzing.md.
-FUZZ_TARGETS := onnx json npy pb picture golden config round_trip run graph
+FUZZ_TARGETS := onnx json npy pb picture golden config pt2 ptl round_trip run graph
 # These read ONNX, and get the structure-aware mutator.
 FUZZ_MUTATED := onnx round_trip run
 TARGET_OBJECTS := $(filter-out %/entry.o,$(call objects,fuzz/targets))
@@ -38,6 +38,7 @@ $(BUILD)/seeds/%: $(BUILD)/lockstep FORCE
 	@rm -rf $@ && mkdir -p $@ && cp $(patsubst %,fuzz/corpus/%/*,$(call reads,$*)) $@
 	@$(foreach format,$(filter $(READS_round_trip),$(call reads,$*)), \
 	    $< corpus --output $@ --format $(format) --cases $(SEED_COUNT) &&) true
+	@$(if $(filter pt2 ptl,$*),cp tests/pytorch/fixtures/*.$* $@)
 	@find $@ -type f -size +16k -delete
 
 $(OUT)/%_fuzzer_seed_corpus.zip: $(BUILD)/seeds/%

@@ -24,6 +24,13 @@
 #define MAX_JPEG_SCANS 100
 /* Subgraph evaluations in one run, over all Loop, Scan and SequenceMap nodes. */
 #define MAX_LOOP_STEPS 1000000
+/* Steps to follow a PyTorch program, where 64 bytes of memory count as one: a base, more for each
+ * byte of the file, and the most. */
+#define BASE_TRACE_STEPS (INT64_C(1) << 22)
+#define TRACE_STEPS_PER_BYTE 100
+#define MAX_TRACE_STEPS (INT64_C(1) << 26)
+/* Views of views of one PyTorch tensor. */
+#define MAX_VIEW_DEPTH 256
 /* The latest version of the default ONNX domain that is understood. */
 #define MAX_OPSET 27
 

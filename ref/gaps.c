@@ -1,6 +1,7 @@
 /* Finds everything in a model that Lockstep cannot run. */
 #include "ref/program.h"
 
+#include "model/formats/rules.h"
 #include "model/names.h"
 
 #include <assert.h>
@@ -44,7 +45,9 @@ static lks_status search_graph(struct search *s, const struct graph *graph);
 
 static lks_status search_node(struct search *s, const struct node *node)
 {
-    if (!op_lookup(node->domain, node->op, node->opset).f32) {
+    if (node_is_unlowered(node)) {
+        TRY(note(s, node->op, node_label(node)));
+    } else if (!op_lookup(node->domain, node->op, node->opset).f32) {
         char what[256];
         snprintf(what, sizeof what, "%.100s%s%.100s (opset %d)", node->domain,
                  *node->domain ? "." : "", node->op, node->opset);

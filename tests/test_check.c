@@ -158,7 +158,7 @@ static struct agenda agenda_for(const char *model, struct wishes wishes)
 {
     struct agenda agenda;
     wishes.subject = &optimized_subject;
-    assert_ok(job_open(&job, model, LKS_MATH_PRECISE, &err), err);
+    assert_ok(job_open(&job, model, NULL, LKS_MATH_PRECISE, &err), err);
     assert_ok(job_bind(&job, &err), err);
     assert_ok(agenda_make(&job, &wishes, &agenda, &err), err);
     return agenda;

@@ -49,6 +49,8 @@ static void each_reader_takes_its_files(void **state)
     replay(picture_target, "fuzz/corpus/picture", true);
     replay(golden_target, "fuzz/corpus/golden", true);
     replay(config_target, "fuzz/corpus/config", true);
+    replay(pt2_target, "fuzz/corpus/pt2", true);
+    replay(ptl_target, "fuzz/corpus/ptl", true);
 }
 
 static void files_survive_a_round_trip(void **state)

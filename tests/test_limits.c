@@ -67,7 +67,8 @@ static void a_forecast_gives_up_on_costly_constants(void **state)
     struct job job = {0};
     lks_tensor values[16];
     size_t peak;
-    assert_ok(job_open(&job, "fuzz/corpus/json/hostile-growth.json", &err), err);
+    assert_ok(job_open(&job, "fuzz/corpus/json/hostile-growth.json", NULL, LKS_MATH_PRECISE, &err),
+              err);
     assert_ok(job_bind(&job, &err), err);
     assert_ok(ref_forecast(job.ref, NULL, values, &peak, &err), err);
     assert_int_equal(values[job.model->graph.outputs[0].value].rank, -1);
@@ -111,7 +112,7 @@ static void expect_huge_graph(bool wide, float factor)
 {
     struct job job = {0};
     write_huge_graph(wide);
-    assert_ok(job_open(&job, "huge.json", LKS_MATH_PRECISE, &err), err);
+    assert_ok(job_open(&job, "huge.json", NULL, LKS_MATH_PRECISE, &err), err);
     assert_ok(lks_model_save(job.model, "huge.onnx", &err), err);
     job_close(&job);
     job = (struct job){0};

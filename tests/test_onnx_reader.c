@@ -289,7 +289,7 @@ static void other_formats_are_named(void **state)
         const char *words;
     } cases[] = {
         {BYTES_OF("version https://git-lfs.github.com/spec/v1\n"), "git lfs pull"},
-        {BYTES_OF("PK\3\4\0\0"), "PyTorch"},
+        {BYTES_OF("PK\3\4\0\0"), "zip archive"},
         {BYTES_OF("\x1c\0\0\0TFL3"), "TensorFlow Lite"},
         {BYTES_OF("GGUF\3\0\0\0"), "GGUF"},
         {BYTES_OF("{\0\0\0\0\0\0\0{\"w\":"), "safetensors"},

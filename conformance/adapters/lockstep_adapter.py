@@ -133,7 +133,9 @@ def answer_run(requests: BinaryIO, run: Run, poison: int, counts: list[int]) -> 
     replies.writelines([*parts, b"end\n"])
 
 
-def serve(description: str, load: Load, arithmetic: str = "plain") -> None:
+def serve(
+    description: str, load: Load, arithmetic: str = "plain", reads_pytorch: bool = False
+) -> None:
     """Answers Lockstep until it is done. An exception from the engine is a refusal."""
     need("numpy")
     requests = sys.stdin.buffer
@@ -143,7 +145,7 @@ def serve(description: str, load: Load, arithmetic: str = "plain") -> None:
         numbers = [int(word) for word in words]
         try:
             if verb == "hello":
-                reply(f"ok {VERSION} {arithmetic} {description}")
+                reply(f"ok {VERSION} {'pytorch ' * reads_pytorch}{arithmetic} {description}")
             elif verb == "load":
                 models[numbers[0]] = answer_load(requests, load, numbers[1], numbers[2])
             elif verb == "run":

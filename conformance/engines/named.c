@@ -20,12 +20,15 @@ static const struct {
 #include "adapters.h"
 };
 
-/* Runs the adapter in argv[2], with the module in argv[1] and without the working folder's. */
-static const char bootstrap[] = "import sys, types\n"
-                                "sys.path = [folder for folder in sys.path if folder]\n"
-                                "module = sys.modules['lockstep_adapter'] = types.ModuleType('m')\n"
-                                "exec(sys.argv.pop(1), vars(module))\n"
-                                "exec(sys.argv.pop(1))\n";
+/* Runs the adapter in argv[3], with the modules before it and without the working folder's. */
+static const char bootstrap[] =
+    "import sys, types\n"
+    "sys.path = [folder for folder in sys.path if folder]\n"
+    "for name in 'lockstep_adapter', 'lockstep_pytorch':\n"
+    "    source = sys.argv.pop(1)\n"
+    "    if name in sys.argv[-2]:\n"
+    "        exec(source, vars(sys.modules.setdefault(name, types.ModuleType(name))))\n"
+    "exec(sys.argv.pop(1))\n";
 
 static const char *script_named(const char *name, size_t length)
 {
@@ -68,7 +71,8 @@ static lks_status choose_kind(const char *name, struct arena *arena, struct subj
                                "\"${LOCKSTEP_PYTHON:-python3}\" -c \"$@\"; exit",
                                "sh",
                                bootstrap,
-                               script_named("", 0),
+                               script_named(":adapter", 8),
+                               script_named(":pytorch", 8),
                                adapter,
                                name + length + (name[length] == ':'),
                                NULL};
@@ -76,9 +80,10 @@ static lks_status choose_kind(const char *name, struct arena *arena, struct subj
     }
     const char *end = end_of_path(name);
     if (!strpbrk(name, "./"))
-        return FAIL(err, LKS_INVALID,
-                    "there is no such engine; use optimized, ref, onnxruntime, openvino, "
-                    "onnx-reference, a plug-in such as ./kernel.so, or exec:COMMAND");
+        return FAIL(
+            err, LKS_INVALID,
+            "there is no such engine; use optimized, ref, onnxruntime, openvino, "
+            "onnx-reference, pytorch, executorch, a plug-in such as ./kernel.so, or exec:COMMAND");
     /* Without a slash the loader would search the system's folders. */
     const char *path =
         arena_format(arena, err, "%s%.*s", name[0] == '/' || name[0] == '.' ? "" : "./",

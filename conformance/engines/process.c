@@ -16,6 +16,7 @@ struct process {
     const char *const *words;
     struct child child;
     int starts, loads;
+    bool reads_pytorch;
     bool in_step; /* the last reply was read to its end */
 };
 
@@ -76,6 +77,7 @@ static lks_status greet(struct process *process, struct foreign *foreign, lks_er
         return FAIL(err, LKS_INVALID,
                     "this Lockstep speaks protocol %d, but the engine says '%.80s'",
                     PROTOCOL_VERSION, line.text);
+    process->reads_pytorch = take_word(&rest, "pytorch");
     char *description = line.text + (rest - line.text);
     strsep(&description, " ");
     foreign->description[0] = 0;
@@ -128,7 +130,7 @@ static lks_status encode(const lks_model *model, char **bytes, size_t *size, lks
     return status;
 }
 
-/* A model from an ONNX file goes as it was read, so that the engine's own reader is tested too. */
+/* A file that the engine can read goes as it is, so that the engine's reader is tested too. */
 static lks_status load(struct instance *instance, lks_error *err)
 {
     struct process *process = instance->process;
@@ -138,13 +140,14 @@ static lks_status load(struct instance *instance, lks_error *err)
     TRY(process_start(instance->subject, err));
     if (instance->setup.max_memory)
         process->child.max_memory = instance->setup.max_memory;
-    lks_status status = model->source_count ? LKS_OK : encode(model, &bytes, &encoded.size, err);
+    bool as_read = model->source_count && (process->reads_pytorch ||
+                                           strcmp(model->sources[0].location, SOURCE_MODEL) == 0);
+    lks_status status = as_read ? LKS_OK : encode(model, &bytes, &encoded.size, err);
     encoded.bytes = bytes;
     if (status == LKS_OK)
         status = conclude(process, instance->setup.incident,
-                          model->source_count
-                              ? send_model(instance, model->sources, model->source_count, err)
-                              : send_model(instance, &encoded, 1, err),
+                          as_read ? send_model(instance, model->sources, model->source_count, err)
+                                  : send_model(instance, &encoded, 1, err),
                           err);
     free(bytes);
     return status;

@@ -25,14 +25,13 @@ const char *observe_path(const char *folder, const char *path, struct arena *are
     return path[0] == '/' ? path : arena_format(arena, err, "%s/%s", folder, path);
 }
 
-lks_status observe_make_inputs(struct job *job, const struct recording *run, const char *folder,
-                               lks_error *err)
+lks_status observe_request(const struct recording *run, const char *folder, struct arena *arena,
+                           struct input_request *request, lks_error *err)
 {
-    struct arena *arena = &job->arena;
     const char **files, **shapes;
     TRY(ARENA_NEW(arena, files, run->inputs.count, err));
     TRY(ARENA_NEW(arena, shapes, run->inputs.count, err));
-    struct input_request request = {files, shapes, .seed = run->seed};
+    *request = (struct input_request){files, shapes, .seed = run->seed};
     for (int i = 0; i < run->inputs.count; i++) {
         const struct mark *input = &run->inputs.items[i];
         const char *value =
@@ -41,10 +40,18 @@ lks_status observe_make_inputs(struct job *job, const struct recording *run, con
         if (!text)
             return error_status(err);
         if (input->file[0])
-            files[request.file_count++] = text;
+            files[request->file_count++] = text;
         else if (input->detail[0])
-            shapes[request.shape_count++] = text;
+            shapes[request->shape_count++] = text;
     }
+    return LKS_OK;
+}
+
+lks_status observe_make_inputs(struct job *job, const struct recording *run, const char *folder,
+                               lks_error *err)
+{
+    struct input_request request;
+    TRY(observe_request(run, folder, &job->arena, &request, err));
     return inputs_make(job->ref, &request, job->inputs, err);
 }
 

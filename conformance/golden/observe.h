@@ -13,6 +13,9 @@ lks_status observe_weights(const lks_model *model, struct arena *arena, struct m
 /* Makes a bound job's inputs as `run` describes them. Relative files start at `folder`. */
 lks_status observe_make_inputs(struct job *job, const struct recording *run, const char *folder,
                                lks_error *err);
+/* The options that ask for those inputs. */
+lks_status observe_request(const struct recording *run, const char *folder, struct arena *arena,
+                           struct input_request *request, lks_error *err);
 /* Runs a job that has its inputs, and fills in the three lists of `run`. Every input gets its
  * shape. */
 lks_status observe_run(struct job *job, const lks_stop *stop, struct arena *arena,

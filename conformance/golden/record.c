@@ -61,7 +61,7 @@ static lks_status record_run(const struct recorder *recorder, const struct input
 static lks_status record_job(const struct recorder *recorder, struct job *job, struct arena *arena,
                              struct baseline *b, lks_error *err)
 {
-    TRY(job_open(job, recorder->model, LKS_MATH_PRECISE, err));
+    TRY(job_open(job, recorder->model, recorder->requests, LKS_MATH_PRECISE, err));
     TRY(job_bind(job, err));
     *b = (struct baseline){recorder->model, builtin_chosen(recorder->model),
                            arena_format(arena, err, "%s", model_digest(job->model).text)};

@@ -1,6 +1,7 @@
 #include "conformance/golden/verify.h"
 
 #include "conformance/builtin.h"
+#include "conformance/examples.h"
 #include "conformance/generator/catalog.h"
 #include "conformance/golden/observe.h"
 #include "conformance/runner/tree.h"
@@ -103,12 +104,14 @@ static void explain_run(const struct recording *then, const struct recording *no
 static lks_status open_model(const struct goldens *goldens, const struct golden *g, struct job *job,
                              lks_error *err)
 {
+    struct input_request first;
+    TRY(observe_request(g->baseline->runs, g->folder, &job->arena, &first, err));
     if (goldens->model)
-        return builtin_open(goldens->model, &job->model, err);
+        return builtin_open_for(goldens->model, &first, &job->model, err);
     if (g->baseline->builtin)
         return builtin_load(g->baseline->model, &job->model, err);
     const char *path = observe_path(g->folder, g->baseline->model, &job->arena, err);
-    if (path && lks_model_load(path, &job->model, err) == LKS_OK)
+    if (path && examples_load_model(path, &first, &job->model, err) == LKS_OK)
         return LKS_OK;
     error_append(err, "; if the model has moved, name it after the baseline");
     return error_status(err);

@@ -38,7 +38,7 @@ static void make_folder(void)
     atexit(remove_folder);
 }
 
-static bool finish_model(lks_model *model, lks_status status, lks_error *err)
+bool finish_model(lks_model *model, lks_status status, lks_error *err)
 {
     struct program program;
     bool linked = accepted(status, err) && accepted(model_link(model, err), err);

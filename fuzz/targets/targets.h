@@ -9,7 +9,7 @@ typedef bool fuzz_target(const uint8_t *data, size_t size);
 
 /* One for each reader. */
 fuzz_target onnx_target, json_target, npy_target, pb_target, picture_target, golden_target,
-    config_target;
+    config_target, pt2_target, ptl_target;
 /* A model or tensor file: written in each format and read back. */
 fuzz_target round_trip_target;
 /* A model file: run on both engines, within a budget and a deadline. */
@@ -21,6 +21,8 @@ fuzz_target graph_target;
 void demand(bool condition, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A refusal must have its status and a message. Gives whether the call succeeded. */
 bool accepted(lks_status status, const lks_error *err);
+/* Links and reads in full what a reader made with `status`, and frees it. */
+bool finish_model(lks_model *model, lks_status status, lks_error *err);
 void demand_no_failure(const struct verdict *verdict);
 
 /* Whether all the weights together are small enough to make, as seeded ones may not be. */

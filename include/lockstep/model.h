@@ -104,7 +104,7 @@ typedef struct lks_run_options {
 /* Immutable once loaded, so any number of engines and threads may share it. */
 typedef struct lks_model lks_model;
 
-/* Reads an ONNX or Lockstep JSON file, which must not change until the model is freed. */
+/* Reads ONNX, Lockstep JSON, .pt2 or .ptl. The file must not change until the model is freed. */
 LKS_API lks_status lks_model_load(const char *path, lks_model **model, lks_error *err);
 /* The same from memory, which must outlive the model. External data is refused. */
 LKS_API lks_status lks_model_parse(const void *bytes, size_t size, lks_model **model,

@@ -11,15 +11,24 @@ static const struct {
     const char *magic, *description;
 } formats[] = {
     {0, LFS_MAGIC, "a Git LFS pointer; run 'git lfs pull' to fetch the file itself"},
-    {0, "PK\3\4",
-     "a zip archive, such as a PyTorch, Keras or .npz file; export a model to ONNX, and unpack "
-     "arrays to .npy"},
-    {0, "\x80\2", "a Python pickle, such as a PyTorch checkpoint; export to ONNX or .npy"},
+    {0, ZIP_MAGIC,
+     "a zip archive, such as a Keras or .npz file; export a model to ONNX, and unpack arrays to "
+     ".npy"},
+    {0, "\x80\2",
+     "a Python pickle, such as an old PyTorch checkpoint; save a model with torch.export.save or "
+     "as ONNX, and an array as .npy"},
     {0, "\x80\4", "a Python pickle; export to ONNX or .npy"},
     {0, "\x80\5", "a Python pickle; export to ONNX or .npy"},
-    {4, "TFL3", "a TensorFlow Lite model; convert it to ONNX"},
+    {4, "TFL3",
+     "a TensorFlow Lite model; convert it to ONNX, or save the PyTorch model that it came from "
+     "with torch.export.save"},
     {4, "ORTM", "a model in ONNX Runtime's own format; use the .onnx file that it was made from"},
-    {4, "ET12", "an ExecuTorch program; export the model to ONNX"},
+    {4, "ET12",
+     "an ExecuTorch program, which is already lowered; save the exported program that it came from "
+     "with torch.export.save, and check that with --engine executorch"},
+    {4, "PTMF",
+     "a PyTorch mobile flatbuffer; save it with _save_for_lite_interpreter and "
+     "_use_flatbuffer=False"},
     {0, "7767517", "an ncnn model; export it to ONNX"},
     {0, "GGUF", "a GGUF model; export it to ONNX"},
     {8, "{\"", "a safetensors file, which has weights but no graph; export the model to ONNX"},

@@ -15,6 +15,7 @@ bool is_json_object(const void *bytes, size_t size);
 /* Whether the bytes of the string `magic` stand at `offset`. */
 bool has_magic(const void *bytes, size_t size, size_t offset, const char *magic);
 
+#define ZIP_MAGIC "PK\3\4"
 #define NPY_MAGIC "\x93NUMPY"
 #define PNG_MAGIC "\x89PNG"
 #define JPEG_MAGIC "\xff\xd8\xff"

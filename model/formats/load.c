@@ -7,6 +7,7 @@
 #include "model/formats/npy.h"
 #include "model/formats/onnx.h"
 #include "model/formats/picture.h"
+#include "model/pytorch/readers.h"
 
 /* A file that is not protobuf of the expected kind may be something that has a name. */
 static lks_status explain(struct span file, lks_status status, lks_error *err)
@@ -21,11 +22,14 @@ static lks_status read_onnx(struct span file, const char *path, lks_model *model
     return explain(file, onnx_read_model(file, path, model, err), err);
 }
 
-static lks_status read_model(struct span file, const char *path, lks_model *model, lks_error *err)
+static lks_status read_model(struct span file, const char *path, struct example_source examples,
+                             lks_model *model, lks_error *err)
 {
-    lks_status status = is_json_object(file.bytes, file.size)
-                            ? json_read_model(file.bytes, file.size, model, err)
-                            : read_onnx(file, path, model, err);
+    lks_status status =
+        is_json_object(file.bytes, file.size) ? json_read_model(file.bytes, file.size, model, err)
+        : has_magic(file.bytes, file.size, 0, ZIP_MAGIC)
+            ? pytorch_read_model((struct mapped_file){file.bytes, file.size}, examples, model, err)
+            : read_onnx(file, path, model, err);
     if (status == LKS_OK)
         status = model_link(model, err);
     if (status != LKS_OK)
@@ -46,7 +50,8 @@ lks_status model_parse_named(const char *name, const void *bytes, size_t size, l
                              lks_error *err)
 {
     TRY(model_create(name, model, err));
-    return keep_model(model, read_model((struct span){bytes, size}, NULL, *model, err));
+    return keep_model(model, read_model((struct span){bytes, size}, NULL,
+                                        (struct example_source){0}, *model, err));
 }
 
 lks_status lks_model_parse(const void *bytes, size_t size, lks_model **model, lks_error *err)
@@ -54,12 +59,19 @@ lks_status lks_model_parse(const void *bytes, size_t size, lks_model **model, lk
     return model_parse_named("model", bytes, size, model, err);
 }
 
-lks_status lks_model_load(const char *path, lks_model **model, lks_error *err)
+lks_status model_load_for(const char *path, struct example_source examples, lks_model **model,
+                          lks_error *err)
 {
     TRY(model_create(path, model, err));
     const struct mapped_file *file;
     TRY(keep_model(model, model_map_file(*model, path, &file, err)));
-    return keep_model(model, read_model((struct span){file->bytes, file->size}, path, *model, err));
+    return keep_model(
+        model, read_model((struct span){file->bytes, file->size}, path, examples, *model, err));
+}
+
+lks_status lks_model_load(const char *path, lks_model **model, lks_error *err)
+{
+    return model_load_for(path, (struct example_source){0}, model, err);
 }
 
 typedef lks_status tensor_reader(struct span file, const char *path, const lks_type *type,

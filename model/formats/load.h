@@ -2,7 +2,12 @@
 #ifndef MODEL_FORMATS_LOAD_H
 #define MODEL_FORMATS_LOAD_H
 
+#include "model/formats/examples.h"
 #include "model/graph.h"
+
+/* lks_model_load, with what the user has said about the inputs. */
+lks_status model_load_for(const char *path, struct example_source examples, lks_model **model,
+                          lks_error *err);
 
 /* lks_model_parse with a name for messages. JSON text need not outlive the model. */
 lks_status model_parse_named(const char *name, const void *bytes, size_t size, lks_model **model,

@@ -52,6 +52,11 @@ lks_status type_set_dim(lks_type *type, int d, int64_t size, const char *symbol,
     return LKS_OK;
 }
 
+bool node_is_unlowered(const struct node *node)
+{
+    return strstr(node->op, "::") != NULL;
+}
+
 static lks_status check_constant(const struct weight *weight, const char *owner, lks_error *err)
 {
     if (!dtype_in(weight->shape.dtype, ANY_TYPE))
@@ -66,6 +71,9 @@ lks_status check_writable(const struct graph *graph, lks_error *err)
         TRY(check_constant(&graph->weights[i], graph->weights[i].name, err));
     for (int i = 0; i < graph->node_count; i++) {
         const struct node *node = &graph->nodes[i];
+        if (node_is_unlowered(node))
+            return FAIL(err, LKS_UNSUPPORTED, "%s is not supported, so it cannot be written",
+                        node->op);
         for (int a = 0; a < node->attr_count; a++) {
             if (node->attrs[a].kind == ATTR_TENSOR)
                 TRY(check_constant(node->attrs[a].tensor, node_label(node), err));

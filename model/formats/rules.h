@@ -14,7 +14,10 @@ lks_status check_node(const struct node *node, lks_error *err);
 /* A negative size is dynamic, and only a dynamic dimension keeps its symbol, which may be "". */
 lks_status type_set_dim(lks_type *type, int d, int64_t size, const char *symbol, lks_error *err);
 
-/* Refuses a model with string or complex constants, whose values were not kept. */
+/* Whether it stands for a PyTorch operator that has no lowering, such as "aten::fft_rfft". */
+bool node_is_unlowered(const struct node *node);
+
+/* Refuses string or complex constants and unlowered operators, whose details were not kept. */
 lks_status check_writable(const struct graph *graph, lks_error *err);
 
 /* The version at which the model imports a domain, or 0. */

@@ -10,10 +10,18 @@ EXPORTED = (
     *("vit", "detr", "distilgpt2", "whisper_encoder"),
 )
 QUANTIZED = ("resnet18.qdq", "resnet18.qlinear", "resnet18.qoperator")
+# PyTorch's own files: NAME.pt2 is from torch.export, and NAME.ptl for the lite interpreter.
+PYTORCH = tuple(
+    network + form
+    for network in ("superpoint", "espcn", "resnet18", "yolov5n", "mobilenetv2", "llama")
+    for form in (".pt2", ".ptl")
+)
 NAMES = (
     *(name + exporter for name in EXPORTED for exporter in ("", ".dynamo")),
+    "llama.dynamo",
     "minilm",
     *QUANTIZED,
+    *PYTORCH,
 )
 
 
@@ -22,7 +30,7 @@ def network_of(name: str) -> str:
 
 
 def model_path(folder: Path, name: str) -> Path:
-    return folder / f"{name}.onnx"
+    return folder / (name if name in PYTORCH else f"{name}.onnx")
 
 
 def inputs_folder(folder: Path, name: str) -> Path:

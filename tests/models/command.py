@@ -20,7 +20,7 @@ def lockstep(verb: str, model: Path, inputs: dict[str, Path], *options: object) 
     """Gives the command's JSON report."""
     words = [str(program()), verb, str(model), *map(str, options)]
     for name, path in inputs.items():
-        words += ["--input", f"{name}={path}"]
+        words += ["--input", f"{name}={path}" if len(inputs) > 1 else str(path)]
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
         result = subprocess.run(

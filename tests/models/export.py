@@ -6,6 +6,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import catalog
 import numpy as np
@@ -32,22 +33,46 @@ def export_traced(recipe: Recipe, path: Path) -> None:
     )
 
 
-def export_dynamo(recipe: Recipe, path: Path) -> None:
+def dynamic_samples(recipe: Recipe) -> tuple[tuple[torch.Tensor, ...], Any]:
+    """Arguments for torch.export, and their dynamic shapes."""
     # torch.export fixes any axis whose sample has length 1.
     samples = tuple(torch.from_numpy(np.concatenate([x, x])) for x in recipe.inputs.values())
     shapes = torch.export.ShapesCollection()
     for sample in samples:
         shapes[sample] = dict.fromkeys(recipe.axes, torch.export.Dim.AUTO)
+    return samples, shapes.dynamic_shapes(recipe.network, samples)
+
+
+def export_dynamo(recipe: Recipe, path: Path) -> None:
+    samples, shapes = dynamic_samples(recipe)
     program = torch.onnx.export(
         recipe.network.eval(),
         samples,
         input_names=list(recipe.inputs),
         output_names=recipe.outputs,
-        dynamic_shapes=shapes.dynamic_shapes(recipe.network, samples),
+        dynamic_shapes=shapes,
         dynamo=True,
         verbose=False,
     )
     program.save(path, external_data=True)
+
+
+def export_program(recipe: Recipe, path: Path) -> None:
+    samples, shapes = dynamic_samples(recipe)
+    program = torch.export.export(recipe.network.eval(), samples, dynamic_shapes=shapes)
+    torch.export.save(program, path)
+
+
+def export_lite(recipe: Recipe, path: Path) -> None:
+    network = recipe.network.eval()
+    if recipe.fused:
+        network = torch.ao.quantization.fuse_modules(network, recipe.fused)
+    samples = tuple(torch.from_numpy(value) for value in recipe.inputs.values())
+    module = torch.jit.script(network) if recipe.scriptable else torch.jit.trace(network, samples)
+    module._save_for_lite_interpreter(str(path))
+
+
+EXPORTERS = {"": export_traced, "dynamo": export_dynamo, "pt2": export_program, "ptl": export_lite}
 
 
 class Calibration(quantization.CalibrationDataReader):
@@ -86,7 +111,7 @@ def produce(folder: Path, name: str, photo: Photo, path: Path) -> tuple[Inputs, 
         return {}, "quantized"
     torch.manual_seed(1)
     recipe = RECIPES[network](photo)
-    (export_dynamo if form == "dynamo" else export_traced)(recipe, path)
+    EXPORTERS[form](recipe, path)
     return recipe.inputs, "trained" if recipe.trained else "seeded"
 
 
@@ -109,7 +134,8 @@ def ensure(folder: Path, name: str, photo: Photo) -> None:
         # The model goes last, so that its presence means that all of its files are whole.
         for path in [*Path(scratch).glob("*.data"), draft]:
             path.replace(folder / path.name)
-    print(f"{final.name} ({weights}): {operator_counts(final)}", flush=True)
+    counts = "" if name in catalog.PYTORCH else f": {operator_counts(final)}"
+    print(f"{final.name} ({weights}){counts}", flush=True)
 
 
 def main() -> None:

@@ -1,14 +1,14 @@
 """For each network that is exported from PyTorch: its weights, a sample input, and its axes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import timm
 import torch
 from huggingface_hub import hf_hub_download
-from networks import Espcn, LstmTagger, SuperPoint, UNet
+from networks import Espcn, LlamaBlock, LstmTagger, SuperPoint, UNet
 from photo import Photo
 from safetensors.torch import load_file
 from torch import Tensor, nn
@@ -30,6 +30,9 @@ class Recipe:
     outputs: list[str]
     axes: dict[int, str] = field(default_factory=dict)  # the dynamic ones, of every input
     trained: bool = True
+    # For the lite interpreter: the modules that fuse_modules joins, and whether to script or trace.
+    fused: list[list[str]] = field(default_factory=list)
+    scriptable: bool = True
 
 
 def seeded(
@@ -42,13 +45,13 @@ def seeded(
 def superpoint_weights(path: str) -> dict[str, Tensor]:
     """The published checkpoint, under the names that SuperPoint gives its layers."""
     layers = {
-        f"conv{block + 1}{half}": f"encoder.conv_blocks.{block}.conv_{half}"
+        f"conv{block + 1}{half}.0": f"encoder.conv_blocks.{block}.conv_{half}"
         for block in range(4)
         for half in "ab"
     }
-    for half in "ab":
-        layers[f"score_{half}"] = f"keypoint_decoder.conv_score_{half}"
-        layers[f"descriptor_{half}"] = f"descriptor_decoder.conv_descriptor_{half}"
+    for half, layer in (("a", "a.0"), ("b", "b")):
+        layers[f"score_{layer}"] = f"keypoint_decoder.conv_score_{half}"
+        layers[f"descriptor_{layer}"] = f"descriptor_decoder.conv_descriptor_{half}"
     stored = load_file(path)
     return {
         f"{ours}.{part}": stored[f"{theirs}.{part}"]
@@ -61,13 +64,15 @@ def superpoint(photo: Photo) -> Recipe:
     sample = photo.pixels(640, 480, "L")
     outputs = ["scores", "descriptors"]
     network = SuperPoint()
+    pairs = [name for name, layer in network.named_children() if isinstance(layer, nn.Sequential)]
+    fused = [[f"{name}.0", f"{name}.1"] for name in pairs]
     try:
         path = hf_hub_download("magic-leap-community/superpoint", "model.safetensors")
     except OSError as error:
         print(f"superpoint: cannot download the trained weights: {error.__cause__ or error}")
-        return seeded(network, "image", sample, outputs, PICTURE_AXES)
+        return replace(seeded(network, "image", sample, outputs, PICTURE_AXES), fused=fused)
     network.load_state_dict(superpoint_weights(path))
-    return Recipe(network, {"image": sample}, outputs, PICTURE_AXES)
+    return Recipe(network, {"image": sample}, outputs, PICTURE_AXES, fused=fused)
 
 
 def espcn(photo: Photo) -> Recipe:
@@ -75,7 +80,8 @@ def espcn(photo: Photo) -> Recipe:
 
 
 def yolov5n(photo: Photo) -> Recipe:
-    return seeded(YoloV5n(), "images", photo.pixels(640, 640), ["boxes"], PICTURE_AXES)
+    recipe = seeded(YoloV5n(), "images", photo.pixels(640, 640), ["boxes"], PICTURE_AXES)
+    return replace(recipe, scriptable=False)
 
 
 def unet(photo: Photo) -> Recipe:
@@ -85,6 +91,10 @@ def unet(photo: Photo) -> Recipe:
 def lstm(_: Photo) -> Recipe:
     letters = np.array([list(TEXT[:64].encode()), list(TEXT[64:128].encode())], np.int64)
     return seeded(LstmTagger(), "input_ids", letters, ["labels"], TOKEN_AXES)
+
+
+def llama(_: Photo) -> Recipe:
+    return seeded(LlamaBlock(), "hidden", torch.randn(1, 128, 512).numpy(), ["next"], TOKEN_AXES)
 
 
 def classifier(checkpoint: str) -> Callable[[Photo], Recipe]:
@@ -160,6 +170,7 @@ RECIPES: dict[str, Callable[[Photo], Recipe]] = {
     "resnet50": classifier("resnet50.a1_in1k"),
     "unet": unet,
     "lstm": lstm,
+    "llama": llama,
     "vit": vit,
     "detr": detr,
     "distilgpt2": distilgpt2,

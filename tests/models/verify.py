@@ -1,4 +1,4 @@
-"""Holds the engine to the reference, and the reference to ONNX Runtime, on each real model."""
+"""Holds the engine to the reference, and the reference to a peer, on each real model."""
 
 import sys
 import tempfile
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import catalog
 import numpy as np
+import pytorch_agreement
 from agreement import MAX_RATIO, Tensors, compare
 from command import LockstepError, lockstep
 
@@ -16,7 +17,7 @@ IMAGENET_CATS = range(281, 286)
 
 
 class DisagreementError(Exception):
-    """The reference and ONNX Runtime differ."""
+    """The reference and its peer differ."""
 
 
 def run_reference(model: Path, inputs: dict[str, Path]) -> Tensors:
@@ -26,13 +27,15 @@ def run_reference(model: Path, inputs: dict[str, Path]) -> Tensors:
 
 
 def top_five(outputs: Tensors) -> list[int]:
-    return np.argsort(-outputs["logits"][0], kind="stable")[:5].tolist()
+    return np.argsort(-next(iter(outputs.values()))[0], kind="stable")[:5].tolist()
 
 
-def against_onnxruntime(name: str, model: Path, inputs: dict[str, Path]) -> Iterator[str]:
+def against_peer(name: str, model: Path, inputs: dict[str, Path]) -> Iterator[str]:
     ours = run_reference(model, inputs)
-    worst, theirs = compare(model, {key: np.load(path) for key, path in inputs.items()}, ours)
-    yield f"ONNX Runtime within {worst.difference:.1e}, {worst.ratio:.1f}x the yardstick"
+    native = name in catalog.PYTORCH
+    peer, judge = ("PyTorch", pytorch_agreement.compare) if native else ("ONNX Runtime", compare)
+    worst, theirs = judge(model, {key: np.load(path) for key, path in inputs.items()}, ours)
+    yield f"{peer} within {worst.difference:.1e}, {worst.ratio:.1f}x the yardstick"
     if not worst.holds():
         raise DisagreementError(f"the difference is over {MAX_RATIO} times the yardstick")
     if catalog.network_of(name) not in CLASSIFIERS:
@@ -43,7 +46,7 @@ def against_onnxruntime(name: str, model: Path, inputs: dict[str, Path]) -> Iter
         raise DisagreementError("the photograph is of a cat, classes 281 to 285")
     # Quantized scores tie, and one rounding reorders them.
     if name not in catalog.QUANTIZED and classes != top_five(theirs):
-        raise DisagreementError(f"ONNX Runtime's top five are {top_five(theirs)}")
+        raise DisagreementError(f"{peer}'s top five are {top_five(theirs)}")
 
 
 def against_engine(model: Path, inputs: dict[str, Path]) -> Iterator[str]:
@@ -55,7 +58,7 @@ def against_engine(model: Path, inputs: dict[str, Path]) -> Iterator[str]:
 
 def verify(folder: Path, name: str, reference_only: bool) -> bool:
     model, inputs = catalog.model_path(folder, name), catalog.input_paths(folder, name)
-    stages = [against_onnxruntime(name, model, inputs)]
+    stages = [against_peer(name, model, inputs)]
     if not reference_only:
         stages.append(against_engine(model, inputs))
     findings: list[str] = []
