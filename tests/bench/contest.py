@@ -19,9 +19,9 @@ from workloads import Workload
 MODES = {"precise": ("--math", "precise"), "fast": ("--math", "fast"), "ref": ("--engine", "ref")}
 LEAST_RUNS, MOST_RUNS = 2, 200
 TURN_SECONDS = 600
-# From our `precise` outputs. float16 arithmetic is beyond the first; one quantization step that
-# rounds the other way spreads through all later layers.
-FLOAT_DIFFERENCE, QUANTIZED_DIFFERENCE = 2e-4, 0.1
+# How far outputs may lie from those of `precise`. A peer's limits catch a wrong conversion, and
+# admit its own approximations: MNN's in transformers, and 8-bit products that saturate on AVX2.
+OUR_DIFFERENCE, PEER_DIFFERENCE, QUANTIZED_DIFFERENCE = 1e-4, 5e-3, 0.2
 
 
 @dataclass
@@ -65,7 +65,8 @@ class Contest:
 
     def check(self, name: str, difference: float) -> None:
         self.outcome.differences[name] = difference
-        if not difference <= (QUANTIZED_DIFFERENCE if self.quantized else FLOAT_DIFFERENCE):
+        limit = OUR_DIFFERENCE if name in MODES else PEER_DIFFERENCE
+        if not difference <= (QUANTIZED_DIFFERENCE if self.quantized else limit):
             raise PeerError(f"its outputs differ from those of precise by {difference:.1e}")
 
     def time_lockstep(self, mode: str) -> list[Any]:
