@@ -62,8 +62,12 @@ static inline void v_store_part(void *p, vf x, int count)
 
 static inline vf v_fma(vf a, vf b, vf c)
 {
-    EACH_LANE(c, fmaf(a[i], b[i], c[i]));
-    return c;
+    float x[LANES], y[LANES], z[LANES];
+    v_store(x, a);
+    v_store(y, b);
+    v_store(z, c);
+    EACH_LANE(z, fmaf(x[i], y[i], z[i]));
+    return v_load(z);
 }
 
 static inline vf v_sqrt(vf x)
