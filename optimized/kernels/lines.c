@@ -222,7 +222,7 @@ SPECIALIZED void scale(float *y, const float *e, const float *factors, bool one,
 void ISA(softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scratch)
 {
     float values[MAX_BUNDLE] = {0};
-    double totals[MAX_BUNDLE];
+    double totals[MAX_BUNDLE] = {0};
     int64_t pitch = kept_pitch(x);
     fold_with(FOLD_BOUND, x, values, totals, NULL);
     for (int64_t r = 0; r < x->count; r++)
@@ -254,7 +254,7 @@ void ISA(normalize)(float *y, int64_t y_pitch, const struct bundle *x, const str
     const struct layer l = *layer;
     const int64_t length = x->length;
     float means[MAX_BUNDLE] = {0};
-    double totals[MAX_BUNDLE];
+    double totals[MAX_BUNDLE] = {0};
     if (l.centred) {
         ISA(fold)(FOLD_SUM, x, means, totals);
         for (int64_t r = 0; r < x->count; r++)

@@ -381,12 +381,13 @@ static bool is_pointwise(const struct contraction *c)
     return pointwise;
 }
 
-struct slot contract(struct builder *b, const struct contraction *wanted, const lks_tensor *shape,
+struct slot contract(struct builder *b, const struct contraction *c, const lks_tensor *shape,
                      struct slot x, const struct slot *panels)
 {
-    struct contraction plain = *wanted, *c = &plain;
+    struct contraction plain = *c;
+    plain.window.rank = 0;
     if (is_pointwise(c))
-        c->window.rank = 0;
+        c = &plain;
     struct slot in[] = {with_unit_axis(b, x, c->channel), x};
     lks_tensor pixels = *shape;
     pixels.dims[c->channel] = x.dims[c->channel];

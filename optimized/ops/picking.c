@@ -184,7 +184,7 @@ static void run(const struct task *task)
     memcpy(s.choices, p->choices, sizeof s.choices);
     memcpy(s.at, box->lo, sizeof s.at);
     if (p->listed >= 0)
-        s.choices[p->listed].sources = slot_at(x + 1, (int64_t[]){0});
+        s.choices[p->listed].sources = slot_at(x + 1, (int64_t[LKS_MAX_RANK]){0});
 
     unsigned special = p->chosen | wrapping_axes(x), held = special;
     int inner = innermost_axis(task, 0);

@@ -242,7 +242,8 @@ static void run_filters(const struct task *task)
 {
     const struct params *p = task->step->params;
     const struct slot *taps = task->step->in;
-    for (int64_t at[] = {task->box.lo[0], 0, task->box.lo[2]}; at[0] < task->box.hi[0]; at[0]++) {
+    for (int64_t at[LKS_MAX_RANK] = {task->box.lo[0], 0, task->box.lo[2]}; at[0] < task->box.hi[0];
+         at[0]++) {
         struct points to = {p->side, slot_at(task->out, at), task->out->strides[1],
                             task->box.hi[2] - at[2]};
         task->kernels->transform_filters(to, slot_at(taps, at), taps->strides[1]);

@@ -63,7 +63,7 @@ static bool find_permutation(const struct slot *s, int *perm)
 struct slot new_slot_after(struct builder *b, const lks_tensor *shape, const int *order,
                            const struct slot *source)
 {
-    int perm[LKS_MAX_RANK], renamed[LKS_MAX_RANK];
+    int perm[LKS_MAX_RANK] = {0}, renamed[LKS_MAX_RANK] = {0};
     if (source->buffer->storage != STORE_WORKING || !find_permutation(source, perm))
         return new_slot(b, shape, order);
     lks_tensor stored = *shape;

@@ -138,7 +138,7 @@ struct slot slot_permute(struct slot s, const int *perm)
 
 struct slot slot_swap_axes(struct slot s, int a, int b)
 {
-    int perm[LKS_MAX_RANK];
+    int perm[LKS_MAX_RANK] = {0};
     for (int d = 0; d < s.rank; d++)
         perm[d] = d == a ? b : d == b ? a : d;
     return slot_permute(s, perm);
@@ -267,8 +267,9 @@ static bool find_track(const struct slot *s, int a, struct track *track)
     }
     if (track->start + track->extent > s->buffer->shape.dims[a])
         return false;
-    if (track->axis >= 0)
-        track->extent -= (s->dims[track->axis] - 1) * track->scale;
+    if (track->scale == 0)
+        return true;
+    track->extent -= (s->dims[track->axis] - 1) * track->scale;
     return track->extent == 1 || track->start % track->scale + track->extent <= track->scale;
 }
 
