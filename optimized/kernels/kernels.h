@@ -152,6 +152,8 @@ struct kernels {
     void (*softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scratch);
     /* Of contiguous lines. */
     void (*normalize)(float *y, int64_t y_pitch, const struct bundle *x, const struct layer *layer);
+    /* y[i] = fma(x[i] - centre, gain, bias). They do not overlap. */
+    void (*rescale)(float *y, const float *x, int64_t count, float centre, float gain, float bias);
     void (*filter)(struct sheet to, struct sheet from, const struct filter *filter, int64_t rows,
                    int64_t length);
 };

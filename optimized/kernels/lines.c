@@ -8,8 +8,6 @@
 /* Lines that lie side by side are read at this many places at once. */
 #define STREAMS 8
 
-typedef double vd __attribute__((vector_size(8 * LANES)));
-
 static const float lane_numbers[SUM_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /* Two more folds serve the softmax. One is a maximum that may drop NaN and the sign of zero. */
@@ -47,24 +45,36 @@ SPECIALIZED vf join(int fold, vf a, vf b)
                                 : v_at_least(a, b);
 }
 
+static void add_block(const vf *lanes, int count, double *totals, bool first)
+{
+    const float *terms = (const float *)lanes;
+    double block[LANES] = {0};
+    for (int k = 0; k < count; k++, terms += LANES) {
+        UNROLL
+        for (int r = 0; r < LANES; r++)
+            block[r] += terms[r];
+    }
+    UNROLL
+    for (int r = 0; r < LANES; r++)
+        totals[r] = first ? block[r] : totals[r] + block[r];
+}
+
 /* Joins one block of LANES lines to their totals. lanes[k] holds lane k of each line. */
 SPECIALIZED void close_block(int fold, const vf *lanes, int count, double *totals, bool first)
 {
-    vd total = {0};
-    if (!first)
-        __builtin_memcpy(&total, totals, sizeof total);
     if (is_sum(fold)) {
-        vd block = {0};
-        for (int k = 0; k < count; k++)
-            block += __builtin_convertvector(lanes[k], vd);
-        total += block;
-    } else {
-        vf extreme = first ? neutral(fold) : __builtin_convertvector(total, vf);
-        for (int k = 0; k < count; k++)
-            extreme = join(fold, extreme, lanes[k]);
-        total = __builtin_convertvector(extreme, vd);
+        add_block(lanes, count, totals, first);
+        return;
     }
-    __builtin_memcpy(totals, &total, sizeof total);
+    vf extreme = neutral(fold);
+    for (int r = 0; !first && r < LANES; r++)
+        extreme[r] = (float)totals[r];
+    for (int k = 0; k < count; k++)
+        extreme = join(fold, extreme, lanes[k]);
+    float extremes[LANES];
+    v_store(extremes, extreme);
+    for (int r = 0; r < LANES; r++)
+        totals[r] = extremes[r];
 }
 
 /* Kept terms lie as the lines do, with each contiguous run padded to whole vectors. */
@@ -270,5 +280,16 @@ void ISA(normalize)(float *y, int64_t y_pitch, const struct bundle *x, const str
             normalize_part(y, line, l, mean, inverse, i, LANES);
         if (i < length)
             normalize_part(y, line, l, mean, inverse, i, (int)(length - i));
+    }
+}
+
+void ISA(rescale)(float *y, const float *x, int64_t count, float centre, float gain, float bias)
+{
+    int64_t last = max64(count - LANES, 0);
+    for (int64_t i = 0; i < count; i += LANES) {
+        int64_t at = min64(i, last);
+        int part = (int)min64(count, LANES);
+        vf centred = v_sub(v_load_part(x + at, part), v_set(centre));
+        v_store_part(y + at, v_fma(centred, v_set(gain), v_set(bias)), part);
     }
 }

@@ -28,6 +28,7 @@ void ISA(narrow)(void *to, lks_dtype dtype, const float *from, int64_t count);
 void ISA(fold)(enum fold fold, const struct bundle *x, const float *centres, double *totals);
 void ISA(softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scratch);
 void ISA(normalize)(float *y, int64_t y_pitch, const struct bundle *x, const struct layer *layer);
+void ISA(rescale)(float *y, const float *x, int64_t count, float centre, float gain, float bias);
 void ISA(filter)(struct sheet to, struct sheet from, const struct filter *filter, int64_t rows,
                  int64_t length);
 

@@ -17,5 +17,6 @@ const struct kernels ISA(kernels) = {
     .fold = ISA(fold),
     .softmax = ISA(softmax),
     .normalize = ISA(normalize),
+    .rescale = ISA(rescale),
     .filter = ISA(filter),
 };

@@ -174,8 +174,8 @@ static void layer_bundle(const struct task *task, const struct bundle *x, void *
     const struct step *step = task->step;
     const struct params *p = step->params;
     struct layer layer = p->layer;
-    layer.scale = slot_at(&step->in[1], (int64_t[]){0});
-    layer.bias = step->first_operand > 2 ? slot_at(&step->in[2], (int64_t[]){0}) : NULL;
+    layer.scale = slot_at(&step->in[1], (int64_t[LKS_MAX_RANK]){0});
+    layer.bias = step->first_operand > 2 ? slot_at(&step->in[2], (int64_t[LKS_MAX_RANK]){0}) : NULL;
     task->kernels->normalize(out, task->out->strides[p->beside], x, &layer);
 }
 

@@ -39,4 +39,8 @@ struct slot softmax_lines(struct builder *b, const struct lined *l);
 bool normalize_lines(struct builder *b, const struct lined *l, bool centred, float epsilon,
                      const struct slot *scale, const struct slot *bias, struct slot *y);
 
+/* fma(x - centre, gain, bias), all in float32. The others broadcast to `x`. */
+struct slot rescaled(struct builder *b, struct slot x, struct slot centre, struct slot gain,
+                     struct slot bias);
+
 #endif

@@ -48,7 +48,7 @@ static bool normalize_channels(struct builder *b, struct moments m, int64_t samp
     struct slot spread = deviation(b, by_channel(b, m.variance, samples));
     struct slot gain = map2(b, MAP_div, by_channel(b, *b->in[1], 1), spread);
     struct slot mean = by_channel(b, m.mean, samples), bias = by_channel(b, *b->in[2], 1);
-    b->out[0] = map3(b, MAP_fma, map2(b, MAP_sub, *b->in[0], mean), gain, bias);
+    b->out[0] = rescaled(b, *b->in[0], mean, gain, bias);
     return true;
 }
 

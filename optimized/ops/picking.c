@@ -6,12 +6,14 @@
 #define LONG_RUN 1024
 /* So many rows are still in the cache when their far ends are written. */
 #define MOST_ROWS 16
+#define SHORT_ROW 64
 
 /* in[1] is the constant, or else the sources of the axis `listed`. */
 struct params {
     struct choice choices[LKS_MAX_RANK];
     unsigned chosen; /* the axes that have a choice */
     int listed;
+    int stacked; /* the axis across which to stack rows, or -1 for the innermost */
 };
 
 static bool is_within(struct range r, int64_t i)
@@ -107,7 +109,7 @@ static void copy_part(const struct stack *s, struct range part)
 {
     const struct task *task = s->task;
     const struct slot *x = task->step->in, *y = task->out;
-    int64_t at[LKS_MAX_RANK], source[LKS_MAX_RANK], count = part.end - part.begin;
+    int64_t at[LKS_MAX_RANK] = {0}, source[LKS_MAX_RANK] = {0}, count = part.end - part.begin;
     if (count <= 0)
         return;
     bool inside = true;
@@ -193,7 +195,9 @@ static void run(const struct task *task)
     held &= ~special;
     s.along = innermost_axis(task, held | wrapping_axes(x));
     held |= s.along < 0 ? 0 : 1U << s.along;
-    s.across = innermost_axis(task, held | wrapping_axes(x));
+    unsigned taken = held | wrapping_axes(x);
+    s.across =
+        p->stacked >= 0 && !(taken >> p->stacked & 1) ? p->stacked : innermost_axis(task, taken);
     held |= s.across < 0 ? 0 : 1U << s.across;
     do {
         if (s.across < 0)
@@ -217,6 +221,23 @@ struct slot new_resized(struct builder *b, const struct slot *x, const int64_t *
     return channels_last ? new_slot_along(b, &shape, 1) : new_slot_like(b, &shape, x);
 }
 
+/* Short rows of planes stack better across the planes, where no border breaks the stack. */
+static int stack_planes(struct step *step, unsigned chosen)
+{
+    const struct slot *out = step->out;
+    if (!(chosen >> step->unit_axis & 1) || out->dims[step->unit_axis] > SHORT_ROW)
+        return -1;
+    for (int i = out->rank - 1; i >= 0; i--) {
+        int d = step->order[i];
+        if (chosen >> d & 1 || out->dims[d] < MOST_ROWS / 2)
+            continue;
+        if (i < out->rank - 2)
+            step->most[d] = MOST_ROWS;
+        return d;
+    }
+    return -1;
+}
+
 static struct slot add_pick(struct builder *b, struct slot x, const struct choice *choices,
                             int listed, const struct slot *second)
 {
@@ -233,6 +254,7 @@ static struct slot add_pick(struct builder *b, struct slot x, const struct choic
     struct slot out = new_resized(b, &x, dims), in[] = {x, second ? *second : x};
     struct step *step = add_step(b, &pick_kernel, p, 1, &out, second ? 2 : 1, in);
     step->unit_axis = step->order[x.rank - 1];
+    p->stacked = stack_planes(step, p->chosen);
     step->cost = p->chosen >> step->unit_axis & 1 ? 0.4 : 0.15;
     return out;
 }

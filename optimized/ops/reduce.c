@@ -89,7 +89,7 @@ static bool log_softmax(struct builder *b)
 {
     struct lined l = softmax_input(b);
     struct slot max = fold_lines(b, &l, FOLD_MAX, NULL), log_sum = log_of_exps(b, &l, max);
-    return give(b, map2(b, MAP_sub, map2(b, MAP_sub, l.x, max), log_sum));
+    return give(b, rescaled(b, l.x, max, scalar(b, 1), map1(b, MAP_neg, log_sum)));
 }
 
 LOWERINGS(reduce) = {
