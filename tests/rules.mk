@@ -46,7 +46,7 @@ ONLY_tsan = $(shell grep -l 'engine_create\|optimized_subject\|pthread_create' t
 tsan asan:
 	@$(SETUP) build test
 	@echo "Building and running the tests in $(BUILD)/$@"
-	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g1 $(SANITIZE_$@)' \
+	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g1 $(SANITIZE_$@) $(SANITIZED_FLAGS)' \
 	    $(if $(ONLY_$@),TESTS='$(ONLY_$@:%.c=$(BUILD)/$@/%)') run-sanitized
 
 # Real threads, with regions and tasks so small that even these sizes have seams.
