@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-PACKAGES := libcjson sleef libxxhash libpng libjpeg minizip
+PACKAGES := libcjson sleef libxxhash libpng libjpeg libzip
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototypes \
             -Wno-missing-field-initializers
 # nanopb has no pkg-config file, and its newer releases keep their headers in a folder.

@@ -64,8 +64,9 @@ static void pack(FILE *out, const char *at, const char *end)
     while (at && count < MAX_MEMBERS) {
         const char *name = at + strlen(MEMBER_MARK),
                    *data = memchr(name, '\n', (size_t)(end - name));
-        if (!data++)
+        if (!data)
             break;
+        data++;
         at = memmem(data, (size_t)(end - data), MEMBER_MARK, strlen(MEMBER_MARK));
         struct packed_member *m = &members[count++];
         *m = (struct packed_member){name, (size_t)(data - 1 - name),

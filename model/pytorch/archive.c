@@ -1,99 +1,57 @@
 #include "model/pytorch/archive.h"
 
-#include "model/integers.h"
 #include "model/limits.h"
 
 #include <string.h>
-#include <unzip.h>
-
-#define MAX_NAME 1024
-#define ENCRYPTED 1
-
-static void *open_memory(void *archive, const void *name, int mode)
-{
-    (void)name;
-    (void)mode;
-    return archive;
-}
-
-static uLong read_memory(void *unused, void *stream, void *bytes, uLong size)
-{
-    (void)unused;
-    struct archive *a = stream;
-    if (size > a->file.size - a->position)
-        size = a->file.size - a->position;
-    memcpy(bytes, (const char *)a->file.bytes + a->position, size);
-    a->position += size;
-    return size;
-}
-
-static ZPOS64_T tell_memory(void *unused, void *stream)
-{
-    (void)unused;
-    return ((struct archive *)stream)->position;
-}
-
-static long seek_memory(void *unused, void *stream, ZPOS64_T offset, int origin)
-{
-    (void)unused;
-    struct archive *a = stream;
-    uint64_t from = origin == ZLIB_FILEFUNC_SEEK_CUR   ? a->position
-                    : origin == ZLIB_FILEFUNC_SEEK_END ? a->file.size
-                                                       : 0;
-    if (offset > a->file.size - from)
-        return -1;
-    a->position = from + offset;
-    return 0;
-}
-
-static int succeed(void *unused, void *stream)
-{
-    (void)unused;
-    (void)stream;
-    return 0;
-}
+#include <zip.h>
 
 static lks_status damaged(lks_error *err)
 {
     return FAIL(err, LKS_INVALID, "this is a zip archive that is damaged or cut short");
 }
 
+static lks_status refusal(const zip_error_t *error, lks_error *err)
+{
+    int code = zip_error_code_zip(error);
+    if (code == ZIP_ER_MEMORY)
+        return FAIL(err, LKS_RESOURCES, "out of memory while reading the archive");
+    if (code == ZIP_ER_COMPNOTSUPP || code == ZIP_ER_ENCRNOTSUPP || code == ZIP_ER_NOPASSWD)
+        return FAIL(err, LKS_UNSUPPORTED, "the archive is encrypted, or packed in an unknown way");
+    return damaged(err);
+}
+
 static lks_status list_member(struct archive *a, lks_error *err)
 {
-    char path[MAX_NAME + 1] = "";
-    unz64_file_pos place;
-    if (unzGetCurrentFileInfo64(a->zip, NULL, path, MAX_NAME, NULL, 0, NULL, 0) != UNZ_OK ||
-        unzGetFilePos64(a->zip, &place) != UNZ_OK)
+    const char *path = zip_get_name(a->zip, (zip_uint64_t)a->member_count, ZIP_FL_ENC_RAW);
+    if (!path)
         return damaged(err);
-    const char *slash = strchr(path, '/'), *inner = slash ? slash + 1 : path;
-    const char *name = arena_string(a->scratch, inner, strlen(inner), err);
-    struct member *member = name ? ARENA_PUSH(a->scratch, a->members, a->member_count, err) : NULL;
+    struct member *member = ARENA_PUSH(a->scratch, a->members, a->member_count, err);
     if (!member)
         return error_status(err);
-    *member = (struct member){name, place.pos_in_zip_directory, place.num_of_file};
-    return names_put(&a->numbers, a->scratch, name, a->member_count - 1, err);
+    const char *slash = strchr(path, '/');
+    member->name = slash ? slash + 1 : path;
+    return names_put(&a->numbers, a->scratch, member->name, a->member_count - 1, err);
 }
 
 lks_status archive_open(struct archive *a, lks_error *err)
 {
-    zlib_filefunc64_def memory = {open_memory, read_memory, NULL,    tell_memory,
-                                  seek_memory, succeed,     succeed, a};
-    unz_global_info64 whole;
-    a->zip = unzOpen2_64("", &memory);
-    if (!a->zip || unzGetGlobalInfo64(a->zip, &whole) != UNZ_OK)
-        return damaged(err);
-    for (uint64_t i = 0; i < whole.number_entry; i++) {
-        if ((i ? unzGoToNextFile(a->zip) : unzGoToFirstFile(a->zip)) != UNZ_OK)
-            return damaged(err);
-        TRY(list_member(a, err));
+    zip_error_t error;
+    zip_error_init(&error);
+    a->source = zip_source_buffer_create(a->file.bytes, a->file.size, 0, &error);
+    a->zip = a->source ? zip_open_from_source(a->source, ZIP_RDONLY, &error) : NULL;
+    if (!a->zip) {
+        zip_source_free(a->source);
+        return refusal(&error, err);
     }
+    while (a->member_count < zip_get_num_entries(a->zip, 0))
+        TRY(list_member(a, err));
     return LKS_OK;
 }
 
 void archive_close(struct archive *a)
 {
     if (a->zip)
-        unzClose(a->zip);
+        zip_discard(a->zip);
     a->zip = NULL;
 }
 
@@ -114,42 +72,51 @@ void *archive_expand(struct archive *a, uint64_t bytes, lks_error *err)
     return arena_alloc(a->kept, bytes + 1, 1, err);
 }
 
-static lks_status unpack(struct archive *a, uint64_t size, const void **bytes, lks_error *err)
+static lks_status unpack(struct archive *a, zip_file_t *stream, struct mapped_file *content,
+                         lks_error *err)
 {
-    char *unpacked = archive_expand(a, size, err);
-    if (!unpacked)
+    char *bytes = archive_expand(a, content->size, err);
+    if (!bytes)
         return error_status(err);
-    for (uint64_t done = 0; done < size;) {
-        int count = unzReadCurrentFile(a->zip, unpacked + done,
-                                       (unsigned)min64((int64_t)(size - done), 1 << 30));
-        if (count <= 0)
-            return damaged(err);
-        done += (uint64_t)count;
-    }
-    *bytes = unpacked;
+    content->bytes = bytes;
+    /* Asking for a byte more makes libzip reach the end, and check the sum. */
+    return zip_fread(stream, bytes, content->size + 1) == (zip_int64_t)content->size
+               ? LKS_OK
+               : refusal(zip_file_get_error(stream), err);
+}
+
+/* libzip does not say where a member lies, but reading its first byte takes the source there. */
+static lks_status locate(struct archive *a, zip_file_t *stream, struct mapped_file *content,
+                         lks_error *err)
+{
+    char first = 0;
+    content->bytes = "";
+    if (content->size == 0)
+        return LKS_OK;
+    if (zip_fread(stream, &first, 1) != 1)
+        return damaged(err);
+    uint64_t offset = (uint64_t)zip_source_tell(a->source) - 1;
+    if (offset >= a->file.size || content->size > a->file.size - offset ||
+        ((const char *)a->file.bytes)[offset] != first)
+        return damaged(err);
+    content->bytes = (const char *)a->file.bytes + offset;
     return LKS_OK;
 }
 
-static lks_status read_member(struct archive *a, struct member *member, lks_error *err)
+static lks_status read_member(struct archive *a, zip_uint64_t number, lks_error *err)
 {
-    unz_file_info64 info;
-    if (unzGoToFilePos64(a->zip, &(unz64_file_pos){member->directory_offset, member->number}) ||
-        unzGetCurrentFileInfo64(a->zip, &info, NULL, 0, NULL, 0, NULL, 0))
-        return damaged(err);
-    if (info.flag & ENCRYPTED || (info.compression_method && info.compression_method != Z_DEFLATED))
-        return FAIL(err, LKS_UNSUPPORTED, "the archive is encrypted, or not packed with deflate");
-    if (unzOpenCurrentFile(a->zip) != UNZ_OK)
-        return damaged(err);
-    uint64_t offset = unzGetCurrentFileZStreamPos64(a->zip), size = info.uncompressed_size;
-    const void *bytes = NULL;
-    if (info.compression_method == Z_DEFLATED)
-        TRY(unpack(a, size, &bytes, err));
-    else if (offset <= a->file.size && size <= a->file.size - offset)
-        bytes = (const char *)a->file.bytes + offset;
-    if (unzCloseCurrentFile(a->zip) != UNZ_OK || !bytes)
-        return damaged(err);
-    member->content = (struct mapped_file){bytes, size};
-    return LKS_OK;
+    zip_stat_t info;
+    zip_file_t *stream =
+        zip_stat_index(a->zip, number, 0, &info) == 0 ? zip_fopen_index(a->zip, number, 0) : NULL;
+    if (!stream)
+        return refusal(zip_get_error(a->zip), err);
+    struct mapped_file content = {.size = info.size};
+    lks_status status =
+        (info.comp_method == ZIP_CM_STORE ? locate : unpack)(a, stream, &content, err);
+    zip_fclose(stream);
+    if (status == LKS_OK)
+        a->members[number].content = content;
+    return status;
 }
 
 lks_status archive_read(struct archive *a, const char *name, struct mapped_file *content,
@@ -159,7 +126,7 @@ lks_status archive_read(struct archive *a, const char *name, struct mapped_file 
     if (number < 0)
         return FAIL(err, LKS_INVALID, "the archive lacks '%s'", name);
     if (!a->members[number].content.bytes)
-        TRY(read_member(a, &a->members[number], err));
+        TRY(read_member(a, (zip_uint64_t)number, err));
     *content = a->members[number].content;
     return LKS_OK;
 }

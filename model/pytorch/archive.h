@@ -5,19 +5,18 @@
 #include "model/file.h"
 #include "model/names.h"
 
-/* Set the first three fields, and zero the rest. It must not move once open. */
+/* Set the first three fields, and zero the rest. */
 struct archive {
     struct mapped_file file;
     struct arena *scratch; /* holds the list of members */
     struct arena *kept;    /* holds what has to be unpacked */
 
-    void *zip;
-    uint64_t position;
+    struct zip *zip;
+    struct zip_source *source;
     size_t expanded;
     struct names numbers;
     struct member {
-        const char *name; /* without the folder that holds all of them */
-        uint64_t directory_offset, number;
+        const char *name;           /* without the folder that holds all of them */
         struct mapped_file content; /* once read */
     } * members;
     int member_count;

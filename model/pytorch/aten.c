@@ -11,7 +11,7 @@
 static const struct aten *const families[] = {
     aten_python,     aten_elementwise, aten_views,    aten_convolution, aten_products,
     aten_norms,      aten_movement,    aten_indexing, aten_pooling,     aten_creation,
-    aten_reductions, aten_recurrent,   aten_resize,   aten_casts};
+    aten_reductions, aten_recurrent,   aten_resize,   aten_casts,       aten_composites};
 
 static const char *next_word(const char *word)
 {

@@ -4,7 +4,7 @@
 
 #include "model/pytorch/algebra.h"
 
-#define MAX_ATEN_ARGS 20
+#define MAX_ATEN_ARGS 21
 
 struct aten_call {
     struct trace *t;
@@ -30,9 +30,10 @@ struct aten {
 #define NO_RESULT (-1)
 
 /* Each ends with a zeroed row. */
-extern const struct aten aten_casts[], aten_convolution[], aten_creation[], aten_elementwise[],
-    aten_indexing[], aten_movement[], aten_norms[], aten_pooling[], aten_products[], aten_python[],
-    aten_recurrent[], aten_resize[], aten_reductions[], aten_views[];
+extern const struct aten aten_casts[], aten_composites[], aten_convolution[], aten_creation[],
+    aten_elementwise[], aten_indexing[], aten_movement[], aten_norms[], aten_pooling[],
+    aten_products[], aten_python[], aten_recurrent[], aten_resize[], aten_reductions[],
+    aten_views[];
 
 /* An operator as a file calls it. */
 struct invocation {

@@ -130,8 +130,8 @@ static struct linear linear_of(struct trace *t, const char **text, int depth)
         y = (struct linear){trace_text(t, "%.*s", (int)strcspn(*text + 1, "'"), *text + 1), 1};
     for (int i = 0; i < 2 && (*head == 'A' || *head == 'M'); i++) {
         struct linear x = linear_of(t, text, depth + 1);
-        if ((x.symbol && y.symbol) || llabs(x.factor | x.offset) > INT32_MAX ||
-            llabs(y.factor | y.offset) > INT32_MAX)
+        if ((x.symbol && y.symbol) || llabs(x.factor) + llabs(x.offset) > INT32_MAX ||
+            llabs(y.factor) + llabs(y.offset) > INT32_MAX)
             REFUSE(t, LKS_UNSUPPORTED, "an input's size has the formula %.200s", head);
         y.symbol = x.symbol ? x.symbol : y.symbol;
         y.factor = *head == 'A' ? y.factor + x.factor : y.factor * x.offset + x.factor * y.offset;
@@ -202,7 +202,7 @@ static struct ivalue *tensor_input(struct reading *r, const cJSON *graph, const 
             const char *text = program_text(t, program_field(t, formula, "expr_str"));
             formulas[d] = linear_of(t, &text, 0);
             const cJSON *hint = json_get(json_get(formula, "hint"), "as_int");
-            examples[d] = hint ? program_int(t, hint) : 2 * formulas[d].factor + formulas[d].offset;
+            examples[d] = hint ? program_int(t, hint) : formulas[d].factor + formulas[d].offset;
         }
         int64_t known =
             formula ? formulas[d].offset : program_int(t, program_field(t, size, "as_int"));

@@ -3,6 +3,7 @@
 import math
 
 import torch
+import torchvision  # noqa: F401 (it registers its operators)
 from torch import Tensor, nn
 from torch.nn import functional as fn
 
@@ -141,6 +142,29 @@ class Sequences(nn.Module):
             fn.scaled_dot_product_attention(query, query, query, mask, scale=0.3),
             self.heads(x, x, x, need_weights=False)[0],
             torch.einsum("b i d, ...jd -> bij", x, x[0]) + torch.baddbmm(x[:, :, :1], x, x.mT),
+        ]
+
+
+class Composites(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.late = nn.TransformerEncoderLayer(4, 2, 3, batch_first=True)
+        self.early = nn.TransformerEncoderLayer(
+            4, 2, 3, 0.0, "gelu", batch_first=True, norm_first=True
+        )
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        rows = x[:, 0, :, :4]
+        corners = x[:, 0, :, :2].reshape(-1, 2)
+        boxes = torch.cat([corners, corners + 3], 1)
+        return [
+            self.early(self.late(rows)),
+            torch._weight_norm(rows, rows[:, :1, :1], 0),
+            fn.cosine_similarity(rows, rows[:1], 2),
+            torch.nan_to_num((rows.relu() / (rows > 1)).log(), 2.0, 3.0).clamp(min=-9.0),
+            fn.one_hot(rows.argmax(2), 4),
+            torch.log1p(rows.abs() * 1e-6) * 1e6 + torch.expm1(rows * 1e-6) * 1e6,
+            torch.ops.torchvision.nms(boxes, x[:, 1, :, 0].flatten(), 0.3),
         ]
 
 

@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import cases
 import numpy as np
@@ -62,6 +63,14 @@ def write(name: str, members: Members) -> None:
             packed = member.endswith((".json", ".pkl", ".npy"))
             method = zipfile.ZIP_DEFLATED if packed else zipfile.ZIP_STORED
             archive.writestr(zipfile.ZipInfo(f"archive/{member}"), content, method)
+
+
+def as_zip64(name: str, copy: str) -> None:
+    """Every offset and size goes where those of a file of over 4 GB do."""
+    archive = zipfile.ZipFile(FOLDER / name)
+    members = {member.partition("/")[2]: archive.read(member) for member in archive.namelist()}
+    with mock.patch("zipfile.ZIP64_LIMIT", 0):
+        write(copy, members)
 
 
 def seed(name: str, form: str, members: Members) -> None:
@@ -129,9 +138,12 @@ def main() -> None:
     write("control.scripted.ptl", lite(torch.jit.script(scripted)))
     half = torch.export.Dim("half", min=2, max=50)
     write("even.pt2", exported(network, small[0], {2: 2 * half}))
+    as_zip64("control.scripted.ptl", "control.zip64.ptl")
     refusals(small[0])
     seed("good-small", "pt2", exported(network, small[0], {2: 2 * half}))
     seed("good-small", "ptl", lite(torch.jit.script(network)))
+    torch.manual_seed(2)
+    family("composites", cases.Composites(), small, [0, 2, 3])
 
 
 if __name__ == "__main__":
