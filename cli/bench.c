@@ -92,6 +92,7 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
     json_put_text(&w, "model", r->job.model->name);
     json_put_text(&w, "size", inputs_label(r->job.model, r->job.inputs).text);
     json_put_text(&w, "engine", r->request.subject->name);
+    json_put_text(&w, "math", r->job.model->fast ? "fast" : "precise");
     json_put_int(&w, "threads", r->request.setup.config.threads);
     json_put_text(&w, "isa", isa_of(r));
     json_put_bool(&w, "background", r->request.setup.background);

@@ -49,6 +49,8 @@ static lks_status replay_words(const char *command, const struct options *option
         TRY(ADD_WORD("--engine=%s", options->subject->name));
     for (int i = 0; options->subject->foreign && options->subject->foreign->options[i]; i++)
         TRY(ADD_WORD("%s", options->subject->foreign->options[i]));
+    if (options->math_given)
+        TRY(ADD_WORDS("--math %s", options->math == LKS_MATH_FAST ? "fast" : "precise"));
     if (options->max_memory)
         TRY(ADD_WORDS("--max-memory %zu", options->max_memory));
     if (options->timeout_s)
@@ -63,6 +65,8 @@ static struct campaign campaign_of(const struct options *options, const struct w
     return (struct campaign){.sitting = {.subject = options->subject,
                                          .draws = draws,
                                          .seed = options->seed,
+                                         .math = options->math,
+                                         .math_given = options->math_given,
                                          .configs = options->configs,
                                          .config_count = options->config_count,
                                          .threads = options->threads,
@@ -132,7 +136,8 @@ int cases_command(const struct command *command, const struct options *options,
             print_plain(stdout, "%s\n", cases->describe(cases->list, i, words));
         return STATUS_PASSED;
     }
-    struct report report = {command->name, title};
+    struct report report = {command->name, title,
+                            .both_maths = command == &conform_command && !options->arguments.count};
     lks_error err;
     int status = run_cases(options, cases, draws, &report, &err) == LKS_OK
                      ? command_report(options, &report)

@@ -155,6 +155,10 @@ int command_report(const struct options *options, struct report *report)
     FILE *out = command_out(options);
     lks_error err;
     report_sort(report);
+    report->math = options->math == LKS_MATH_FAST ? "fast"
+                   : options->math_given || !report->both_maths || options->subject->foreign
+                       ? "precise"
+                       : "precise and fast";
     report->judged = options->subject->foreign;
     if (command_write(options->record_known, known_write, report, &err) != LKS_OK ||
         (options->known.path && known_apply(&options->known, report, &err) != LKS_OK))

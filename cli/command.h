@@ -21,6 +21,7 @@ struct command {
     int min_arguments, max_arguments;
     uint64_t options;
     /* Gives the exit status. */
+    const char *precise_only; /* why it refuses --math fast, or NULL */
     int (*run)(const struct options *options);
 };
 

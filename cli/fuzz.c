@@ -88,7 +88,7 @@ static int run(const struct options *options)
 {
     struct vocabulary vocabulary = {0};
     struct report report = {fuzz_command.name, "generated graphs", options->subject->name,
-                            .seed = options->seed};
+                            .seed = options->seed, .both_maths = true};
     lks_error err;
     int status = run_hunt(options, &vocabulary, &report, &err) == LKS_OK
                      ? command_report(options, &report)

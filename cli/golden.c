@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define PRECISE_ONLY "baselines hold precise bits, because fast ones may change between releases"
+
 static lks_status make_baseline(const struct options *options, struct arena *arena,
                                 struct baseline *baseline, lks_error *err)
 {
@@ -114,6 +116,7 @@ const struct command golden_record_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .options = WITH_INPUTS | WITH_RUNNER | WITH(OUTPUT) | WITH(FORCE) | WITH_REPORTS,
+    .precise_only = PRECISE_ONLY,
     .run = record};
 
 const struct command golden_verify_command = {
@@ -127,4 +130,5 @@ const struct command golden_verify_command = {
     .min_arguments = 1,
     .max_arguments = 2,
     .options = WITH_CASES,
+    .precise_only = PRECISE_ONLY,
     .run = verify};

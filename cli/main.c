@@ -62,6 +62,8 @@ static lks_status read_options(const struct command *command, struct options *op
     TRY(options_parse(options, command->options, count, words, err));
     if (options->help)
         return LKS_OK;
+    if (options->math == LKS_MATH_FAST && command->precise_only)
+        return FAIL(err, LKS_INVALID, "--math fast: %s", command->precise_only);
     if (options->arguments.count < command->min_arguments)
         return FAIL(err, LKS_INVALID, "usage: lockstep %s %s", command->name, command->arguments);
     if (options->arguments.count > command->max_arguments)
@@ -85,6 +87,12 @@ static int run(const struct command *command, struct options *options, int count
     options->engine.stop = command_stop();
     if (engine_named(&options->engine, &options->arena, &options->subject, &err) != LKS_OK)
         return command_error(&err);
+    if (options->math == LKS_MATH_FAST && options->subject->foreign && !options->engine.exact) {
+        error_set(&err, LKS_INVALID,
+                  "--math fast is Lockstep's own arithmetic. Add --exact to hold this engine to "
+                  "its bits, or declare the engine's own with --arithmetic");
+        return command_error(&err);
+    }
     return command->run(options);
 }
 

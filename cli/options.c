@@ -151,7 +151,7 @@ static lks_status read_isa(struct options *options, void *field, const char *tex
 
 static lks_status read_math(struct options *options, void *field, const char *text, lks_error *err)
 {
-    (void)options;
+    options->math_given = true;
     bool fast = strcasecmp(text, "fast") == 0;
     if (!fast && strcasecmp(text, "precise") != 0)
         return FAIL(err, LKS_INVALID, "give precise or fast");

@@ -78,6 +78,7 @@ struct options {
     int size_count, thread_count, config_count;
     uint64_t seed;
     lks_math math;
+    bool math_given;
     struct engine_wish engine;
     const struct subject *subject;
     struct known known;

@@ -44,6 +44,7 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
     struct json_writer w = json_start(out, "run");
     json_put_text(&w, "model", r->options->arguments.items[0]);
     json_put_text(&w, "engine", r->options->subject->name);
+    json_put_text(&w, "math", r->job.model->fast ? "fast" : "precise");
     json_open(&w, "outputs", '[');
     for (int i = 0; i < r->job.model->graph.output_count; i++) {
         json_open_inline(&w, NULL, '{');

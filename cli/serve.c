@@ -13,7 +13,10 @@ static int run(const struct options *options)
     TEXT_ADD(description, "Lockstep " LKS_VERSION ", %s",
              foreign ? foreign->description : options->subject->name);
     struct server server = {.subject = options->subject,
-                            .arithmetic = foreign ? "plain" : "exact",
+                            .math = options->math,
+                            .arithmetic = options->math == LKS_MATH_FAST ? "winograd"
+                                          : foreign                      ? "plain"
+                                                                         : "exact",
                             .description = description,
                             .load = lks_model_load};
     lks_error err;

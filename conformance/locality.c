@@ -15,6 +15,7 @@ struct tracer {
     struct memory memory;
     struct frame frames[2];
     struct footing *footings; /* by value */
+    int *tile_sides;
     lks_error *err;
 };
 
@@ -42,20 +43,22 @@ static bool is_exact(const struct track *t, int64_t first, int64_t last)
 
 /* Moves a track through an operator that slides along its axis, to outputs of these lengths. */
 static bool slide(struct track *t, const struct reach *whole, const struct reach *part,
-                  const int64_t lengths[2])
+                  const int64_t lengths[2], int64_t tile)
 {
     if (part->slope <= 0 || part->slope != whole->slope || part->divisor != whole->divisor ||
         part->before != whole->before || part->after != whole->after)
         return false;
     __int128 shift = (__int128)t->offset * part->divisor + part->intercept - whole->intercept;
-    if (shift % part->slope != 0)
+    if (shift % ((__int128)part->slope * tile) != 0)
         return false;
     struct track moved = {
         t->axis, {lengths[WHOLE], lengths[PART]}, {1, 1}, (int64_t)(shift / part->slope)};
     struct range shared = range_inside(moved.offset, 1, lengths[PART], lengths[WHOLE]);
     for (int64_t i = shared.begin; i < shared.end; i++) {
-        int64_t x = floor_div(part->slope * i + part->intercept, part->divisor);
-        if (is_exact(t, x - part->before, x + part->after))
+        int64_t start = part->slope * (i - i % tile) + part->intercept;
+        int64_t first = floor_div(start, part->divisor);
+        int64_t last = floor_div(start + part->slope * (tile - 1), part->divisor);
+        if (is_exact(t, first - part->before, last + part->after))
             moved.valid = (struct range){moved.valid.end ? moved.valid.begin : i, i + 1};
     }
     *t = moved;
@@ -87,7 +90,8 @@ static bool through_axial(const struct step *s, struct footing *f)
             still &= s->calls[run].in[0]->dims[from] == lengths[run] &&
                      same_reach(&s->reaches[run].reaches[from], &stays);
         }
-        if (!still && !(alone && slide(t, &whole->reaches[from], &part->reaches[from], lengths)))
+        if (!still && !(alone && slide(t, &whole->reaches[from], &part->reaches[from], lengths,
+                                       max64(whole->tile, 1))))
             return false;
         t->axis = to;
     }
@@ -269,6 +273,7 @@ static lks_status trace_spatial(struct tracer *tr, const struct node *node)
     }
     if (status == LKS_OK && !follow(tr, &s))
         status = refuse(tr, node, "is not spatially local");
+    tr->tile_sides[node->id] = s.reaches[WHOLE].tile;
     for (int run = 0; run < opened; run++)
         call_close(&s.calls[run]);
     return status;
@@ -352,9 +357,11 @@ static lks_status trace(struct tracer *tr, const lks_tensor *const inputs[2],
 
 lks_status locality_trace(const lks_ref *ref, const lks_tensor *const inputs[2],
                           const struct footing *input_footings, struct footing *output_footings,
-                          lks_tensor *output_shapes, lks_error *err)
+                          lks_tensor *output_shapes, int *tile_sides, lks_error *err)
 {
-    struct tracer tr = {.program = &ref->program, .err = err};
+    struct tracer tr = {.program = &ref->program, .tile_sides = tile_sides, .err = err};
+    for (int n = 0; n < ref->program.model->node_count; n++)
+        tile_sides[n] = -1;
     const struct graph *graph = &ref->program.model->graph;
     lks_status status = trace(&tr, inputs, input_footings);
     for (int i = 0; status == LKS_OK && i < graph->output_count; i++) {

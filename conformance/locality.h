@@ -38,11 +38,12 @@ static inline int64_t track_stride(const struct track *track, const lks_tensor *
 
 /*
  * Takes the inputs of both runs, which need data only where it decides a shape, and their footings.
- * Gives the footing of each output, and its shape in the whole run. LKS_UNSUPPORTED if the model is
- * not local, or the window is out of step with its strides.
+ * Gives the footing of each output, its shape in the whole run, and the `tile_sides` (ref/frame.h)
+ * that the part must run with. LKS_UNSUPPORTED if the model is not local, or the window is out of
+ * step with its strides or tiles.
  */
 lks_status locality_trace(const lks_ref *ref, const lks_tensor *const inputs[2],
                           const struct footing *input_footings, struct footing *output_footings,
-                          lks_tensor *output_shapes, lks_error *err);
+                          lks_tensor *output_shapes, int *tile_sides, lks_error *err);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "ref/rules/movement.h"
 #include "ref/rules/resize.h"
-#include "ref/rules/window.h"
+#include "ref/rules/winograd.h"
 
 #include <string.h>
 
@@ -95,6 +95,14 @@ static lks_status slide(const struct call *c, const lks_tensor *weights, struct 
 static lks_status convolution(const struct call *c, struct op_reach *r)
 {
     return slide(c, c->in[strcmp(c->op->name, "QLinearConv") == 0 ? 3 : 1], r);
+}
+
+static lks_status float_convolution(const struct call *c, struct op_reach *r)
+{
+    struct convolution conv;
+    TRY(convolution_of(c, c->in[0], c->in[1], c->in[2], &conv));
+    r->tile = winograd_side(c, &conv);
+    return convolution(c, r);
 }
 
 /* MaxPool's second output holds positions in the whole input. */
@@ -203,7 +211,8 @@ static const struct {
      "Log Max Mean Min Mish Mod Mul Neg Not Or PRelu Pow Reciprocal Relu Round Selu Shrink Sigmoid "
      "Sign Sin Sinh Softplus Softsign Sqrt Sub Sum Swish Tan Tanh ThresholdedRelu Where Xor ",
      OP_BROADCAST, pointwise},
-    {" Concat ", OP_BROADCAST, along_axis},
+    {" QLinearAdd QLinearLeakyRelu QLinearMul QLinearSigmoid ", OP_BROADCAST},
+    {" Concat QLinearConcat ", OP_BROADCAST, along_axis},
     {" LayerNormalization RMSNormalization ", OP_BROADCAST, from_axis},
     {" ArgMax ArgMin Gather LpNormalization Split TopK ", OP_AXIAL, along_axis},
     {" Hardmax LogSoftmax Softmax ", OP_AXIAL, softmax},
@@ -213,8 +222,9 @@ static const struct {
      "ReduceSum ReduceSumSquare ",
      OP_AXIAL, reduction},
     {" MatMul ", OP_AXIAL, matmul},
-    {" Conv ConvInteger QLinearConv ", OP_AXIAL, convolution},
-    {" AveragePool LpPool MaxPool ", OP_AXIAL, pool},
+    {" Conv ", OP_AXIAL, float_convolution},
+    {" ConvInteger QLinearConv ", OP_AXIAL, convolution},
+    {" AveragePool LpPool MaxPool QLinearAveragePool ", OP_AXIAL, pool},
     {" ConvTranspose ", OP_AXIAL, transposed_convolution},
     {" DepthToSpace SpaceToDepth ", OP_AXIAL, blocks},
     {" Slice ", OP_AXIAL, slice},
@@ -239,7 +249,8 @@ lks_status reach_of(const struct call *c, struct op_reach *reach)
         reach->reaches[d] = (struct reach){1, 0, 1};
         reach->destination[d] = d;
     }
-    for (int i = 0; i < COUNT_OF(rules) && !c->node->domain[0]; i++) {
+    bool known = !c->node->domain[0] || strncmp(c->op->name, "QLinear", strlen("QLinear")) == 0;
+    for (int i = 0; i < COUNT_OF(rules) && known; i++) {
         if (is_listed(rules[i].names, c->op->name)) {
             reach->class = rules[i].class;
             return rules[i].describe ? rules[i].describe(c, reach) : LKS_OK;

@@ -22,6 +22,9 @@ struct reach {
 
 struct op_reach {
     enum op_class class;
+    /* If not 0, outputs come in tiles of this side from the origin, and see all that theirs does.
+     */
+    int tile;
     unsigned mixed; /* a bit for each axis, of the first input or if broadcast of the output */
     struct reach reaches[LKS_MAX_RANK];
     int destination[LKS_MAX_RANK]; /* the output axis that each unmixed input axis becomes */

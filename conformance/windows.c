@@ -23,12 +23,14 @@ struct cutter {
     /* The window in hand. */
     lks_tensor *parts, *results, *shapes;
     struct footing *input_footings, *output_footings;
+    int *tile_sides;
     lks_error *err;
 };
 
-/* A window starts at a multiple of a step, which every stride of the model must divide. */
-static const int64_t steps[] = {1, 2,  4,  8,  16, 32, 64, 128, 256, 3,  6,  12, 24,  48, 96, 192,
-                                9, 18, 36, 72, 5,  10, 20, 40,  80,  15, 30, 60, 120, 7,  14, 28};
+/* A window starts at a multiple of a step, which every stride and tile must divide. */
+static const int64_t steps[] = {1,  2,  4,  8,   16,  32, 64, 128, 256, 3,   6,   12,
+                                24, 48, 96, 192, 9,   18, 36, 72,  5,   10,  20,  40,
+                                80, 15, 30, 60,  120, 7,  14, 28,  384, 768, 144, 288};
 
 static lks_status cutter_open(struct cutter *c, const lks_ref *ref, const lks_tensor *inputs,
                               lks_error *err)
@@ -42,6 +44,7 @@ static lks_status cutter_open(struct cutter *c, const lks_ref *ref, const lks_te
     TRY(ARENA_NEW(&c->arena, c->results, graph->output_count, err));
     TRY(ARENA_NEW(&c->arena, c->shapes, graph->output_count, err));
     TRY(ARENA_NEW(&c->arena, c->output_footings, graph->output_count, err));
+    TRY(ARENA_NEW(&c->arena, c->tile_sides, ref->program.model->node_count, err));
     for (int i = 0, axis; i < graph->input_count; i++) {
         const lks_type *type = &graph->inputs[i].type;
         c->axes[i] = -1;
@@ -82,7 +85,7 @@ static lks_status trace_window(struct cutter *c, const double centre[2], int64_t
         }
     }
     return locality_trace(c->ref, (const lks_tensor *[]){c->inputs, c->parts}, c->input_footings,
-                          c->output_footings, c->shapes, c->err);
+                          c->output_footings, c->shapes, c->tile_sides, c->err);
 }
 
 /* Whether enough of each output is exact, and the point that the window is for lies in that. */
@@ -205,7 +208,8 @@ static lks_status run_window(struct cutter *c, const lks_stop *stop)
         status = tensor_crop(&c->inputs[i], start, &c->parts[i], c->err);
     }
     if (status == LKS_OK)
-        status = lks_ref_run(c->ref, c->parts, c->results, &(lks_run_options){stop}, c->err);
+        status = ref_run(c->ref, c->parts, c->results, &(lks_run_options){stop},
+                         &(struct observer){.tile_sides = c->tile_sides}, c->err);
     tensors_free(c->parts, c->graph->input_count);
     return status;
 }

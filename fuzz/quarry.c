@@ -26,7 +26,13 @@ lks_status quarry_make(const struct vocabulary *vocabulary, const struct sitting
     if (quarry->specimen.set_count > 1 && !sitting->config_count &&
         quarry->config.scenario == SCENARIO_PLAIN)
         quarry->config.scenario = SCENARIO_RESHAPE;
-    return LKS_OK;
+    lks_math math = sitting_math(sitting, one_time_in(choices, 2));
+    lks_status status = lks_model_set_math(quarry->specimen.model, math, err);
+    if (status != LKS_OK) {
+        lks_model_free(quarry->specimen.model);
+        quarry->specimen.model = NULL;
+    }
+    return status;
 }
 
 bool quarry_relent(struct quarry *quarry, const struct verdict *verdict)

@@ -2,7 +2,7 @@
  * The graph that every file format is read into.
  *
  * A reader calls model_create, fills in the main graph by name from the model's arena, and calls
- * model_link, which fills in the fields marked "linked". After that the model never changes.
+ * model_link, which fills in the fields marked "linked". Then only its math can change it.
  */
 #ifndef MODEL_GRAPH_H
 #define MODEL_GRAPH_H
@@ -122,7 +122,7 @@ lks_status model_create(const char *name, lks_model **model, lks_error *err);
 /*
  * Resolves names and sorts nodes, in time linear in the graph. Refuses cycles, undefined names and
  * names defined twice. An input of the main graph that is also a weight stops being an input, and
- * absent ports at the end of a node's inputs are dropped.
+ * absent ports at the end of a node's inputs are dropped. An edited model may be linked again.
  */
 lks_status model_link(lks_model *model, lks_error *err);
 

@@ -205,6 +205,9 @@ static lks_status link_graph(struct linker *l, struct scope *scope, struct graph
 lks_status model_link(lks_model *model, lks_error *err)
 {
     struct linker linker = {.model = model, .err = err};
+    model->values = NULL;
+    model->nodes = NULL;
+    model->value_count = model->node_count = 0;
     lks_status status = link_graph(&linker, &(struct scope){0}, &model->graph);
     arena_free(&linker.scratch);
     return status;

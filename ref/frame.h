@@ -18,6 +18,8 @@ struct observer {
     /* If not NULL, takes the place of frame_run, in subgraphs too. Then `on_node` may be NULL. */
     lks_status (*evaluate)(void *user, struct frame *frame, const struct node *node,
                            lks_error *err);
+    /* If not NULL, by node: what winograd_side gives, or -1 to leave it the choice. */
+    const int *tile_sides;
 };
 
 struct frame {

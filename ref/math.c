@@ -1,7 +1,8 @@
 /* The choice between `precise` and `fast` arithmetic, which both engines then follow. */
 #include "lockstep/ref.h"
 
-#include "model/graph.h"
+#include "model/fpmode.h"
+#include "ref/qdq/rewrite.h"
 
 lks_status lks_model_set_math(lks_model *model, lks_math math, lks_error *err)
 {
@@ -10,5 +11,8 @@ lks_status lks_model_set_math(lks_model *model, lks_math math, lks_error *err)
     if (model->fast && math != LKS_MATH_FAST)
         return FAIL(err, LKS_INVALID, "a fast model cannot be made precise; load it again");
     model->fast = math == LKS_MATH_FAST;
-    return LKS_OK;
+    fenv_t mode = fpmode_enter();
+    lks_status status = model->fast ? qdq_rewrite(model, err) : LKS_OK;
+    fpmode_leave(&mode);
+    return status;
 }

@@ -75,7 +75,10 @@ static void bad_usage_names_its_cause(void **state)
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         expect_refusal(cases[i][0], 2, cases[i][1]);
-    expect_refusal("run espcn --math fast", 3, "precise");
+    expect_refusal("golden verify . --math fast", 2, "may change between releases");
+    expect_refusal("golden record espcn --output g --math fast", 2, "may change between releases");
+    expect_refusal("check espcn --math fast --engine \"exec:$LOCKSTEP serve\"", 2, "--exact");
+    expect_refusal("run espcn --math quick", 2, "precise or fast");
     expect_refusal("run espcn --isa mmx", 3, "portable");
 }
 

@@ -128,19 +128,43 @@ static void a_pixel_shuffle_network_is_local(void **state)
     lks_tensor_free(&x);
 }
 
+static void windows_keep_the_whole_pictures_winograd_tiles(void **state)
+{
+    (void)state;
+    static const int sizes[][2] = {{151, 333}, {16, 407}, {701, 4}};
+    for (int s = 0; s < COUNT_OF(sizes); s++) {
+        lks_model *model = model_from_text(
+            "{'lockstep': 1, 'opset': 19, 'outputs': ['y'],"
+            " 'inputs': [{'name': 'x', 'type': 'float32', 'shape': [1, 16, 'h', 'w']}],"
+            " 'weights': [{'name': 'w', 'type': 'float32', 'shape': [16, 16, 3, 3], 'seed': 1,"
+            "              'range': [-1, 1]}], 'nodes': [%s]}",
+            CONV("x", "a", "'pads': [1, 2, 1, 0]") "," NODE(
+                "MaxPool", "'a'", "b",
+                "'kernel_shape': [2, 2], 'strides': [2, 2]") "," CONV("b", "y", PADDED));
+        lks_error err;
+        assert_ok(lks_model_set_math(model, LKS_MATH_FAST, &err), err);
+        lks_tensor x = noise_picture(1, 16, sizes[s][0], sizes[s][1]);
+        expect_sound(model, &x, "Winograd");
+        lks_tensor_free(&x);
+    }
+}
+
 static void superpoint_is_local_at_8k(void **state)
 {
     (void)state;
-    lks_model *model;
-    lks_ref *ref;
-    lks_error err;
-    assert_ok(builtin_load("superpoint", &model, &err), err);
-    assert_ok(lks_ref_create(model, 0, &ref, &err), err);
-    lks_tensor x = {LKS_FLOAT32, 4, {1, 1, 4321, 7683}}, shapes[2];
-    assert_ok(windows_possible(ref, &x, shapes, &err), err);
-    assert_string_equal(tensor_text(&shapes[0]).text, "float32[1,4320,7680]");
-    lks_ref_free(ref);
-    lks_model_free(model);
+    for (lks_math math = LKS_MATH_PRECISE; math <= LKS_MATH_FAST; math++) {
+        lks_model *model;
+        lks_ref *ref;
+        lks_error err;
+        assert_ok(builtin_load("superpoint", &model, &err), err);
+        assert_ok(lks_model_set_math(model, math, &err), err);
+        assert_ok(lks_ref_create(model, 0, &ref, &err), err);
+        lks_tensor x = {LKS_FLOAT32, 4, {1, 1, 4321, 7683}}, shapes[2];
+        assert_ok(windows_possible(ref, &x, shapes, &err), err);
+        assert_string_equal(tensor_text(&shapes[0]).text, "float32[1,4320,7680]");
+        lks_ref_free(ref);
+        lks_model_free(model);
+    }
 }
 
 static void other_operators_are_refused_by_name(void **state)
@@ -222,6 +246,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(local_operators_give_the_whole_runs_bits),
         cmocka_unit_test(a_pixel_shuffle_network_is_local),
+        cmocka_unit_test(windows_keep_the_whole_pictures_winograd_tiles),
         cmocka_unit_test(superpoint_is_local_at_8k),
         cmocka_unit_test(other_operators_are_refused_by_name),
         cmocka_unit_test(a_windowed_verdict_says_what_was_compared),

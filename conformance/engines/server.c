@@ -114,7 +114,9 @@ static lks_status open_model(struct service *s, uint64_t id, int threads, const 
     struct setup setup = s->server->setup;
     setup.model = slot->model;
     setup.config.threads = threads;
-    lks_status status = s->server->subject->open(s->server->subject, &setup, &slot->instance, why);
+    lks_status status = lks_model_set_math(slot->model, s->server->math, why);
+    if (status == LKS_OK)
+        status = s->server->subject->open(s->server->subject, &setup, &slot->instance, why);
     if (status != LKS_OK)
         unload(s, slot);
     return status;

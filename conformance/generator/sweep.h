@@ -55,7 +55,9 @@ enum sweep_trait {
      * The script is a built-in model's name, then a length, or a width and a height. A third number
      * sets a memory budget, in percent of the way from the least possible to the usual.
      */
-    SWEEP_MODEL = 1 << 4
+    SWEEP_MODEL = 1 << 4,
+    /* It runs in `fast` arithmetic, unless --math says otherwise. */
+    SWEEP_FAST = 1 << 5
 };
 
 struct sweep {

@@ -212,6 +212,7 @@ lks_status report_html(const struct report *report, FILE *out, lks_error *err)
     write_title(report, out, "h1");
     fputs("<small>Lockstep " LKS_VERSION ", engine ", out);
     write_markup(out, report->engine);
+    fprintf(out, ", math %s", report->math ? report->math : "precise");
     fprintf(out, ", seed %llu, %.1f s</small>\n<div class=\"totals %s\">%s</div>\n<p>%s\n",
             (unsigned long long)report->seed, report->ms / 1000,
             totals->failed   ? "failed"

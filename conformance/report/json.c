@@ -102,6 +102,7 @@ lks_status report_json(const struct report *report, FILE *out, lks_error *err)
     struct json_writer w = json_start(out, report->command);
     json_put_text(&w, "title", report->title);
     json_put_text(&w, "engine", report->engine);
+    json_put_text(&w, "math", report->math ? report->math : "precise");
     json_put_text(&w, "seed", element_text(LKS_UINT64, &report->seed).text);
     json_put_int(&w, "passed", totals->passed);
     json_put_int(&w, "failed", totals->failed);

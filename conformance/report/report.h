@@ -38,8 +38,10 @@ struct report {
     const char *engine;
     const struct foreign *judged; /* NULL for our own engines */
     uint64_t seed;
-    bool by_trial; /* entries are sizes of one model: show and count each trial */
-    double ms;     /* the whole command's time */
+    const char *math; /* NULL for precise */
+    bool both_maths;  /* left to itself, the command runs some cases in each */
+    bool by_trial;    /* entries are sizes of one model: show and count each trial */
+    double ms;        /* the whole command's time */
 
     struct arena arena;
     struct entry *entries;

@@ -57,8 +57,11 @@ void generated_case_run(const struct sitting *sitting, const struct generated_ca
 {
     struct specimen specimen;
     lks_error err;
-    if (case_build(c, sitting->seed, &specimen, &err) != LKS_OK) {
+    lks_math math = sitting_math(sitting, c->sweep->traits & SWEEP_FAST);
+    if (case_build(c, sitting->seed, &specimen, &err) != LKS_OK ||
+        lks_model_set_math(specimen.model, math, &err) != LKS_OK) {
         sitting_error(verdict, &err);
+        lks_model_free(specimen.model);
         return;
     }
     struct paper paper = {c->name,

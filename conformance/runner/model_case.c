@@ -63,6 +63,7 @@ static lks_status examine_model(const struct sitting *sitting, const struct gene
     else
         request.length = numbers[0].i[0];
     TRY(builtin_load(name, &job->model, err));
+    TRY(lks_model_set_math(job->model, sitting_math(sitting, c->sweep->traits & SWEEP_FAST), err));
     TRY(job_bind(job, err));
     TRY(inputs_make(job->ref, &request, job->inputs, err));
 

@@ -5,6 +5,12 @@
 
 #include <stdio.h>
 
+lks_math sitting_math(const struct sitting *sitting, bool asks_for_fast)
+{
+    bool free_to_choose = !sitting->math_given && !sitting->subject->foreign;
+    return free_to_choose && asks_for_fast ? LKS_MATH_FAST : sitting->math;
+}
+
 /* Each configuration has a whole engine load the model anew. */
 static int count_draws(const struct sitting *sitting)
 {

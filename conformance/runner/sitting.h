@@ -3,6 +3,7 @@
 #define CONFORMANCE_RUNNER_SITTING_H
 
 #include "conformance/exam.h"
+#include "lockstep/ref.h"
 
 #define QUICK_DRAWS 3
 #define FULL_DRAWS 8
@@ -17,6 +18,8 @@ struct sitting {
     int config_count, thread_count;
     const char *isa;
     size_t max_memory;
+    lks_math math;
+    bool math_given;
 };
 
 /* A case, ready to run. */
@@ -29,6 +32,8 @@ struct paper {
     void *note;      /* for worker_note, or NULL */
 };
 
+/* The arithmetic for a case. Unless one is given, our own engines get the one that it asks for. */
+lks_math sitting_math(const struct sitting *sitting, bool asks_for_fast);
 /* The configurations for a case, which follow from its name and the seed. Gives their count. */
 int sitting_configs(const struct sitting *sitting, const struct paper *paper,
                     struct config configs[MAX_TRIALS]);

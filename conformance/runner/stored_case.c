@@ -67,7 +67,6 @@ static lks_status compare_sets(struct stored *stored, const lks_ref *ref, struct
 {
     int count = stored->model->graph.output_count;
     lks_tensor *outputs;
-    TRY(stored_read_sets(stored, err));
     TRY(ARENA_NEW(&stored->arena, outputs, count, err));
     for (int s = 0; s < stored->sets.count; s++) {
         const char *set = path_name(stored->sets.items[s]);
@@ -84,16 +83,38 @@ static lks_status compare_sets(struct stored *stored, const lks_ref *ref, struct
     return LKS_OK;
 }
 
+/* The reference comes before the data, so that a skip names the operator and not a tensor. */
+static lks_status compare_with_reference(struct stored *stored, struct verdict *verdict,
+                                         lks_error *err)
+{
+    lks_ref *ref;
+    TRY(lks_ref_create(stored->model, 0, &ref, err));
+    lks_status status = stored->inputs ? LKS_OK : stored_read_sets(stored, err);
+    if (status == LKS_OK)
+        status = compare_sets(stored, ref, verdict, err);
+    lks_ref_free(ref);
+    return status;
+}
+
+/* Stored outputs are usually those of the graph as it is spelled, but a shrunk case's are fast. */
+static lks_status compare_stored(struct stored *stored, lks_math math, struct verdict *verdict,
+                                 lks_error *err)
+{
+    TRY(compare_with_reference(stored, verdict, err));
+    TRY(lks_model_set_math(stored->model, math, err));
+    if (math == LKS_MATH_PRECISE || verdict->outcome != OUTCOME_FAILED)
+        return LKS_OK;
+    verdict_clear(verdict);
+    return compare_with_reference(stored, verdict, err);
+}
+
 void stored_case_run(const struct sitting *sitting, const char *folder, void *note,
                      struct verdict *verdict)
 {
     struct stored stored = {0};
-    lks_ref *ref = NULL;
     lks_error err;
-    /* The reference comes before the data, so that a skip names the operator and not a tensor. */
     if (stored_open(&stored, folder, &err) != LKS_OK ||
-        lks_ref_create(stored.model, 0, &ref, &err) != LKS_OK ||
-        compare_sets(&stored, ref, verdict, &err) != LKS_OK) {
+        compare_stored(&stored, sitting->math, verdict, &err) != LKS_OK) {
         sitting_error(verdict, &err);
     } else if (verdict->outcome != OUTCOME_FAILED) {
         struct paper paper = {path_name(folder), stored.model,
@@ -102,6 +123,5 @@ void stored_case_run(const struct sitting *sitting, const char *folder, void *no
         sitting_examine(sitting, &paper, verdict);
         sitting_vouch(sitting, verdict);
     }
-    lks_ref_free(ref);
     stored_close(&stored);
 }

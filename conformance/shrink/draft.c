@@ -52,6 +52,7 @@ lks_status draft_start(const struct specimen *from, struct specimen *draft, lks_
     lks_model *model = draft->model;
     struct arena *arena = &model->arena;
     model->graph = from->model->graph;
+    model->fast = from->model->fast;
     model->opsets = from->model->opsets;
     model->opset_count = from->model->opset_count;
     TRY(COPY_LIST(model->opsets, model->opset_count));
@@ -263,14 +264,6 @@ lks_status draft_change(struct specimen *draft, int operand, const struct change
     return LKS_OK;
 }
 
-static lks_status link_again(lks_model *model, lks_error *err)
-{
-    model->values = NULL;
-    model->nodes = NULL;
-    model->value_count = model->node_count = 0;
-    return model_link(model, err);
-}
-
 static void drop_unused(struct specimen *draft, const struct program *program)
 {
     struct graph *graph = &draft->model->graph;
@@ -299,11 +292,14 @@ static void drop_unused(struct specimen *draft, const struct program *program)
 lks_status draft_finish(struct specimen *draft, lks_error *err)
 {
     struct program program;
-    TRY(link_again(draft->model, err));
+    TRY(model_link(draft->model, err));
+    /* An edit can complete a pattern, which a replay of the saved case would rewrite. */
+    if (draft->model->fast)
+        TRY(lks_model_set_math(draft->model, LKS_MATH_FAST, err));
     TRY(program_create(&program, draft->model, err));
     drop_unused(draft, &program);
     program_free(&program);
     if (draft->model->graph.node_count == 0)
         return FAIL(err, LKS_INVALID, "no node is left");
-    return link_again(draft->model, err);
+    return model_link(draft->model, err);
 }

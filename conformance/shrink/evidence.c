@@ -23,11 +23,15 @@ lks_status evidence_add(const struct shrinker *s, const char *folder, const char
     const char **words, *replay;
     char budget[24] = "", note[MAX_FACTS * 1024] = "";
     int count = campaign->replay_count;
-    TRY(ARENA_NEW(&report->arena, words, count + 4, s->err));
+    TRY(ARENA_NEW(&report->arena, words, count + 6, s->err));
     memcpy((void *)words, (const void *)campaign->replay, (size_t)count * sizeof *words);
     words[count] = arena_format(&report->arena, s->err, "%s%s", *folder == '-' ? "./" : "", folder);
     if (!words[count++])
         return error_status(s->err);
+    if (s->best.model->fast && !campaign->sitting.math_given) {
+        words[count++] = "--math";
+        words[count++] = "fast";
+    }
     if (s->max_memory) {
         TEXT_ADD(budget, "%zu", s->max_memory);
         words[count++] = "--max-memory";

@@ -40,12 +40,14 @@ static lks_status shrink_sets(const struct shrink_request *request, lks_model *m
 static lks_status shrink_source(const struct shrink_request *request, struct stored *stored,
                                 struct job *job, struct shrinker *s, struct report *report)
 {
+    lks_math math = request->campaign->sitting.math;
     if (tree_is_folder(request->name)) {
         TRY(stored_open(stored, request->name, s->err));
+        TRY(lks_model_set_math(stored->model, math, s->err));
         TRY(stored_read_sets(stored, s->err));
         return shrink_sets(request, stored->model, stored->inputs, stored->sets.count, s, report);
     }
-    TRY(job_prepare(job, request->name, LKS_MATH_PRECISE, &request->inputs, s->err));
+    TRY(job_prepare(job, request->name, math, &request->inputs, s->err));
     return shrink_sets(request, job->model, &job->inputs, 1, s, report);
 }
 

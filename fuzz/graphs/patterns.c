@@ -10,6 +10,14 @@ const struct recipe pattern_recipes[] = {
     {"convolution", FLOATS, 4, 4, "y = @conv; @activation"},
     {"convolution", F32, 3, 4, "y = @conv; <!@activation>"},
     {"convolutions", F32, 4, 4, "y = @sameconv; x = @activation; y = @conv; @activation"},
+    /* Wide enough for Winograd. */
+    {"tiled convolution", F32, 4, 4,
+     "<k=<#8,20>><m=<#8,20>> x = Conv(x, const @t[$k,@1,1,1]@w, pads=[<*4:<#0,5>>]); "
+     "y = Conv(x, <const !const !>@t[$m,$k,3,3]@w, <const @t[$m]!_>, pads=[<*4:<1!1!<#0,2>>>]); "
+     "<!@activation!MaxPool(Relu(y), @ceiling)>"},
+    {"tiled residual", F32, 4, 4,
+     "<k=<#8,20>> x = Conv(x, const @t[$k,@1,1,1]@w, pads=[<*4:<#0,5>>]); "
+     "y = Add(Conv(x, const @t[$k,$k,3,3]@w, const @t[$k], pads=[1,1,1,1]), x); <!@activation>"},
     {"normalized convolution", F32, 4, 4,
      "y = @conv; y = BatchNormalization(y, const @t[$m], const @t[$m], const @t[$m], "
      "const @t[$m]~positive); <!@activation>"},
@@ -78,6 +86,18 @@ const struct recipe pattern_recipes[] = {
                                                  "<0.003, i8(0)!const f32[$m]~0.001..0.004, "
                                                  "axis=0>), @window); <!y = Relu(y);>" ENCODING
                                                  "<QuantizeLinear(y, $s, $z)!" ROUND_TRIP("y") ">",
+     13},
+    {"quantized layer", F32, 2, 3,
+     ENCODING "<m=@c> w = DequantizeLinear(const i8[@L,$m], <0.003!const f32[$m]~0.001..0.004>); "
+              "x = " ROUND_TRIP("x") "; y = <MatMul(x, w)!Gemm(x, w, const f32[$m])>; "
+                                     "<!y = Relu(y);>" ENCODING ROUND_TRIP("y"),
+     13},
+    {"quantized step", F32, 4, 4,
+     ENCODING "x = " ROUND_TRIP("x") "; o = " ROUND_TRIP(
+         "Neg(x)") "; "
+                   "y = <Add(x, o)!Mul(o, x)!Concat(x, o, axis=1)!MaxPool(x, @pooling)!"
+                   "AveragePool(x, @pooling)!GlobalAveragePool(x)!Sigmoid(x)!Transpose(x)>; "
+                   "<!y = Relu(y);> <!" ENCODING ">" ROUND_TRIP("y"),
      13},
     {"quantized product", F32, 2, 3,
      "q, s, z = DynamicQuantizeLinear(x); y = MatMulInteger(q, const i8[@L,@c], z, i8(0)); "

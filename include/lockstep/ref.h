@@ -13,7 +13,7 @@ typedef enum lks_math {
     LKS_MATH_FAST     /* other arithmetic, still equal in both engines; may change in a release */
 } lks_math;
 
-/* Chooses what a model computes. Call it at most once, before anything else uses the model. */
+/* Chooses what a model computes. Call it first: it may rewrite the graph. Free it on failure. */
 LKS_API lks_status lks_model_set_math(lks_model *model, lks_math math, lks_error *err);
 
 typedef struct lks_ref lks_ref;

@@ -15,6 +15,9 @@
 
 int winograd_side(const struct call *c, const struct convolution *conv)
 {
+    const struct observer *observer = c->frame->observer;
+    if (observer && observer->tile_sides && observer->tile_sides[c->node->id] >= 0)
+        return observer->tile_sides[c->node->id];
     const struct window *w = &conv->window;
     bool fits = c->frame->program->model->fast && c->in[0]->dtype != LKS_FLOAT64 && w->rank == 2 &&
                 conv->groups == 1 && min64(conv->inputs, conv->outputs) >= LEAST_CHANNELS &&
