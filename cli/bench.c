@@ -12,6 +12,7 @@ struct result {
     struct job job;
     struct bench_request request;
     struct bench_result bench;
+    struct bench_result ours; /* beside a foreign engine */
 };
 
 static void show_progress(const char *stage, int done, int total)
@@ -43,6 +44,39 @@ static void print_profile(FILE *out, const struct bench_result *b)
     }
 }
 
+/* A node that our engine fuses into an earlier one has no time of its own. */
+static double our_ms(const struct result *r, const struct node *node)
+{
+    for (int i = 0; i < r->ours.profile_count; i++)
+        if (r->ours.profile[i].node == node)
+            return r->ours.profile[i].report.ms;
+    return 0;
+}
+
+static void print_beside_ours(FILE *out, const struct result *r)
+{
+    const struct bench_result *b = &r->bench;
+    double theirs = 0, ours = 0;
+    int count = 0;
+    fprintf(out, "Lockstep   %.3f ms median, and %.3f ms to load\n", r->ours.median_ms,
+            r->ours.load_ms);
+    for (const struct node_time *t = b->profile; t < b->profile + b->profile_count; t++) {
+        if (t->report.fate != NODE_KERNEL)
+            continue;
+        if (count == 0)
+            fprintf(out, "\n%10s %11s  %-20s %s\n", "plug-in ms", "Lockstep ms", "operator",
+                    "node");
+        if (count++ < NODES_SHOWN)
+            print_plain(out, "%10.3f %11.3f  %-20s %s\n", t->report.ms, our_ms(r, t->node),
+                        t->node->op, node_label(t->node));
+        theirs += t->report.ms;
+        ours += our_ms(r, t->node);
+    }
+    if (count)
+        fprintf(out, "%10.3f %11.3f  in all %d that it takes; the reference runs the other %d\n",
+                theirs, ours, count, b->fallback_count);
+}
+
 static void print_result(FILE *out, const struct result *r)
 {
     const struct bench_result *b = &r->bench;
@@ -55,7 +89,7 @@ static void print_result(FILE *out, const struct result *r)
     fprintf(out, "run        %.3f ms median of %d, from %.3f to %.3f\n", b->median_ms, b->runs,
             b->min_ms, b->max_ms);
     fprintf(out, "memory     %s resident", size_text(b->process_memory).text);
-    if (b->engine_memory)
+    if (b->engine_memory && !r->request.subject->foreign)
         fprintf(out, "; the engine holds %s, of which %s is working memory",
                 size_text(b->engine_memory).text, size_text(b->footprint.working).text);
     fprintf(out, "\nidle CPU   %.3f ms in the %d ms after a run\n", b->idle_cpu_ms, BENCH_IDLE_MS);
@@ -64,11 +98,15 @@ static void print_result(FILE *out, const struct result *r)
         fprintf(out, "frames     %d of %d late, the slowest %.1f ms, beside %d run%s\n",
                 b->late_frames, r->request.frames, b->worst_frame_ms, b->runs_beside_frames,
                 plural(b->runs_beside_frames));
-    print_profile(out, b);
+    if (r->request.subject->foreign)
+        print_beside_ours(out, r);
+    else
+        print_profile(out, b);
 }
 
-static void put_profile(struct json_writer *w, const struct bench_result *b)
+static void put_profile(struct json_writer *w, const struct result *r)
 {
+    const struct bench_result *b = &r->bench;
     json_put_int(w, "fallback_nodes", b->fallback_count);
     json_put_measure(w, "fallback_share", b->profile_ms > 0 ? b->fallback_ms / b->profile_ms : -1);
     json_open(w, "profile", '[');
@@ -78,6 +116,8 @@ static void put_profile(struct json_writer *w, const struct bench_result *b)
         json_put_text(w, "op", b->profile[i].node->op);
         json_put_text(w, "kernel", b->profile[i].report.kernel);
         json_put_measure(w, "ms", b->profile[i].report.ms);
+        if (r->ours.runs)
+            json_put_measure(w, "lockstep_ms", our_ms(r, b->profile[i].node));
         json_close(w, '}');
     }
     json_close(w, ']');
@@ -116,7 +156,9 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
         json_put_measure(&w, "worst_frame_ms", b->worst_frame_ms);
         json_put_int(&w, "runs_beside_frames", b->runs_beside_frames);
     }
-    put_profile(&w, b);
+    if (r->ours.runs)
+        json_put_measure(&w, "lockstep_median_ms", r->ours.median_ms);
+    put_profile(&w, r);
     json_close(&w, '}');
     return LKS_OK;
 }
@@ -127,6 +169,11 @@ static lks_status bench(const struct options *options, struct result *r, lks_err
     TRY(options_setup(options, &r->request.setup, err));
     TRY(job_prepare(&r->job, options->arguments.items[0], options->math, &inputs, err));
     TRY(bench_measure(&r->job, &r->request, &r->bench, err));
+    struct bench_request ours = r->request;
+    ours.subject = &optimized_subject;
+    ours.frames = 0;
+    if (options->subject->foreign)
+        TRY(bench_measure(&r->job, &ours, &r->ours, err));
     print_result(command_out(options), r);
     return command_write(options->json, write_json, r, err);
 }

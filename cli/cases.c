@@ -111,8 +111,8 @@ lks_status cases_filters(const struct options *options, struct arena *arena,
     return ARENA_NEW(arena, filters->used, filters->glob_count, err);
 }
 
-static lks_status run_cases(const struct options *options, const struct case_list *cases, int draws,
-                            struct report *report, lks_error *err)
+lks_status cases_run(const struct options *options, const struct case_list *cases, int draws,
+                     struct report *report, lks_error *err)
 {
     struct campaign campaign;
     double start = system_now_ms();
@@ -139,7 +139,7 @@ int cases_command(const struct command *command, const struct options *options,
     struct report report = {command->name, title,
                             .both_maths = command == &conform_command && !options->arguments.count};
     lks_error err;
-    int status = run_cases(options, cases, draws, &report, &err) == LKS_OK
+    int status = cases_run(options, cases, draws, &report, &err) == LKS_OK
                      ? command_report(options, &report)
                      : command_error(&err);
     report_free(&report);

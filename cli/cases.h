@@ -29,5 +29,8 @@ lks_status cases_filters(const struct options *options, struct arena *arena,
 /* Lists the cases, or runs each with `draws` drawn configurations. Gives the exit status. */
 int cases_command(const struct command *command, const struct options *options,
                   const struct case_list *cases, const char *title, int draws);
+/* Runs them into a report that has its `command`, and prints nothing. */
+lks_status cases_run(const struct options *options, const struct case_list *cases, int draws,
+                     struct report *report, lks_error *err);
 
 #endif

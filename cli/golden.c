@@ -27,6 +27,23 @@ static lks_status make_baseline(const struct options *options, struct arena *are
                         arena, baseline, err);
 }
 
+/* Another engine's own bits go beside the reference's, to tell drift from no change. */
+static lks_status add_results(const struct options *options, struct goldens *goldens,
+                              struct baseline *baseline, lks_error *err)
+{
+    struct case_list cases = goldens_list(goldens);
+    struct report report = {golden_verify_command.name};
+    struct options checking = *options;
+    checking.seed = 0;
+    lks_status status = cases_run(&checking, &cases, 0, &report, err);
+    report_sort(&report);
+    if (status == LKS_OK)
+        status = goldens_note_results(goldens, &report, options->subject->foreign->description,
+                                      baseline, err);
+    report_free(&report);
+    return status;
+}
+
 static lks_status write_baseline(const struct options *options, const char *path,
                                  struct goldens *goldens, lks_error *err)
 {
@@ -36,6 +53,8 @@ static lks_status write_baseline(const struct options *options, const char *path
     progress_show("recording");
     TRY(make_baseline(options, &goldens->arena, baseline, err));
     TRY(goldens_add(goldens, baseline, path, &(struct filters){.shard_count = 1}, err));
+    if (options->subject->foreign)
+        TRY(add_results(options, goldens, baseline, err));
     TRY(output_open(&file, path, options->force ? REPLACE_EXISTING : KEEP_EXISTING, err));
     baseline_write(baseline, file.stream);
     return output_close(&file, LKS_OK, err);
@@ -62,7 +81,7 @@ static int verify_all(const struct options *options, const struct goldens *golde
     checking.seed = 0;
     if (!checking.thread_count) {
         checking.threads = usual_threads;
-        checking.thread_count = checking.subject->tunable ? COUNT_OF(usual_threads) : 1;
+        checking.thread_count = checking.subject == &ref_subject ? 1 : COUNT_OF(usual_threads);
     }
     return cases_command(&golden_verify_command, &checking, &cases, options->arguments.items[0], 0);
 }

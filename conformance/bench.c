@@ -30,7 +30,8 @@ static lks_status timed_run(const struct bench *b, double *ms)
 {
     double start = system_now_ms();
     TRY(run_once(b, b->request->stop, b->err));
-    *ms = system_now_ms() - start;
+    const struct subject *subject = b->request->subject;
+    *ms = subject->usage ? subject->usage(b->instance).run_ms : system_now_ms() - start;
     return LKS_OK;
 }
 
@@ -59,7 +60,7 @@ static lks_status time_runs(const struct bench *b)
         announce(b, "run", i, r->runs);
         TRY(timed_run(b, &r->run_ms[i]));
     }
-    r->idle_cpu_ms = idle_cpu_ms(BENCH_IDLE_MS);
+    r->idle_cpu_ms = subject_idle_cpu_ms(b->request->subject, b->instance, BENCH_IDLE_MS);
     memcpy(sorted, r->run_ms, (size_t)r->runs * sizeof *sorted);
     qsort(sorted, (size_t)r->runs, sizeof *sorted, by_value);
     r->min_ms = sorted[0];
@@ -67,7 +68,7 @@ static lks_status time_runs(const struct bench *b)
     r->median_ms = (sorted[(r->runs - 1) / 2] + sorted[r->runs / 2]) / 2;
     if (b->request->subject->peak_memory)
         r->engine_memory = b->request->subject->peak_memory(b->instance);
-    r->process_memory = system_peak_memory();
+    r->process_memory = b->request->subject->usage ? r->engine_memory : system_peak_memory();
     return LKS_OK;
 }
 
@@ -155,7 +156,8 @@ static lks_status measure(const struct bench *b, double start)
     const struct subject *subject = b->request->subject;
     if (subject->plan)
         TRY(subject->plan(b->instance, b->job->inputs, &b->result->footprint, b->err));
-    b->result->load_ms = b->job->read_ms + system_now_ms() - start;
+    b->result->load_ms = subject->usage ? subject->usage(b->instance).load_ms
+                                        : b->job->read_ms + system_now_ms() - start;
     TRY(time_runs(b));
     TRY(time_cancel(b));
     return b->request->frames ? run_frames(b) : LKS_OK;
@@ -207,6 +209,8 @@ lks_status bench_measure(struct job *job, const struct bench_request *request,
     lks_status status = measure(&b, start);
     subject->close(b.instance);
     TRY(status);
+    if (subject->usage)
+        return LKS_OK; /* another process shows no nodes */
     setup.profile = true;
     TRY(subject->open(subject, &setup, &b.instance, err));
     status = profile(&b);

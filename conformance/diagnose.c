@@ -54,6 +54,14 @@ static void minimize(struct inquiry *q)
         if (strcmp(config_text(&simpler).text, config_text(&q->config).text) != 0)
             still_fails(q, simpler);
     }
+    /* Only an audit can say which of a plug-in's tasks left a gap. */
+    const struct foreign *foreign = q->scenes->exam->subject->foreign;
+    if (foreign && foreign->by_node && q->finding.fault == FAULT_UNWRITTEN &&
+        q->config.threads > 1) {
+        struct config audited = q->config;
+        audited.audit = true;
+        still_fails(q, audited);
+    }
 }
 
 static void try_cure(const struct inquiry *q, const struct config *config, const char *key,

@@ -1,5 +1,6 @@
 #include "conformance/subject.h"
 
+#include "conformance/clock.h"
 #include "conformance/outputs.h"
 #include "ref/interpreter.h"
 
@@ -132,4 +133,13 @@ struct config subject_config(const struct subject *subject, struct config config
          (config.scenario == SCENARIO_SHARED && !is_plugin)))
         kept.scenario = SCENARIO_PLAIN;
     return kept;
+}
+
+double subject_idle_cpu_ms(const struct subject *subject, void *instance, double ms)
+{
+    if (!subject->usage)
+        return idle_cpu_ms(ms);
+    double before = subject->usage(instance).cpu_ms;
+    sleep_ms(ms);
+    return subject->usage(instance).cpu_ms - before;
 }

@@ -89,5 +89,7 @@ extern const struct subject optimized_subject, ref_subject;
 
 /* What is left of a configuration without the settings that mean nothing to the subject. */
 struct config subject_config(const struct subject *subject, struct config config);
+/* The processor time that the subject's process uses while this thread sleeps for `ms`. */
+double subject_idle_cpu_ms(const struct subject *subject, void *instance, double ms);
 
 #endif

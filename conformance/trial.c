@@ -1,6 +1,5 @@
 #include "conformance/trial.h"
 
-#include "conformance/clock.h"
 #include "conformance/judge/hearing.h"
 
 #include <pthread.h>
@@ -145,26 +144,17 @@ static void note_fates(const struct session *s, enum node_fate *fates)
     }
 }
 
-static double watch_idle(const struct session *s, double ms)
-{
-    const struct subject *subject = s->scenes->exam->subject;
-    if (!subject->usage)
-        return idle_cpu_ms(ms);
-    double before = subject->usage(s->instance).cpu_ms;
-    sleep_ms(ms);
-    return subject->usage(s->instance).cpu_ms - before;
-}
-
 /* A brief spin is forgiven. Only one that goes on through a second, longer watch is a fault. */
 static bool is_quiet(struct session *s, struct trial *trial)
 {
+    const struct subject *subject = s->scenes->exam->subject;
     double watch_ms = s->scenes->exam->idle_ms;
     if (watch_ms <= 0)
         return true;
-    trial->idle_cpu_ms = watch_idle(s, watch_ms);
+    trial->idle_cpu_ms = subject_idle_cpu_ms(subject, s->instance, watch_ms);
     bool quiet = trial->idle_cpu_ms < watch_ms / 20;
-    for (int i = s->scenes->exam->subject->foreign ? FOREIGN_IDLE_CONFIRMS : 1; !quiet && i; i--)
-        quiet = watch_idle(s, IDLE_CONFIRM_MS) < IDLE_CONFIRM_MS / 20.0;
+    for (int i = subject->foreign ? FOREIGN_IDLE_CONFIRMS : 1; !quiet && i; i--)
+        quiet = subject_idle_cpu_ms(subject, s->instance, IDLE_CONFIRM_MS) < IDLE_CONFIRM_MS / 20.0;
     return quiet ||
            session_fault(s, FAULT_BUSY, "the engine keeps using the processor after a run returns");
 }

@@ -20,20 +20,23 @@ def load(model: bytes | str, threads: int) -> Run:
     session = ort.InferenceSession(
         model, options, [(provider, provider_options)], enable_fallback=False
     )
+    for output in session.get_outputs():
+        if any(narrow in output.type for narrow in ("float8", "float4", "int4", "int2")):
+            raise TypeError(f"its Python interface cannot return a {output.type}")
 
-    def run_bound(inputs: Values, buffers: Values) -> None:
+    def run_bound(inputs: Values, buffers: Values) -> Values:
         binding = session.io_binding()
         for name, value in inputs.items():
             binding.bind_input(name, "cpu", 0, value.dtype, value.shape, value.ctypes.data)
         for name, value in buffers.items():
             binding.bind_output(name, "cpu", 0, value.dtype, value.shape, value.ctypes.data)
         session.run_with_iobinding(binding)
+        return dict(zip(buffers, binding.copy_outputs_to_cpu(), strict=True))
 
     def run(inputs: Values, buffers: Values) -> Values:
         if all(hasattr(value, "ctypes") for value in [*inputs.values(), *buffers.values()]):
             try:
-                run_bound(inputs, buffers)
-                return buffers
+                return run_bound(inputs, buffers)
             except RuntimeError:
                 pass  # Its outputs may have other shapes than ours, which a plain run shows.
         return dict(zip(buffers, session.run(list(buffers), inputs), strict=True))

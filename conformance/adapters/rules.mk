@@ -11,3 +11,13 @@ $(BUILD)/gen/adapters.h: $(ADAPTER_FILES)
 	    od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g'; \
 	    echo '0}},'; \
 	done > $@
+
+PIP_engines := onnx==1.22.0 onnxruntime==1.32.0 openvino==2026.5.1
+ENGINES_PYTHON ?= $(BUILD)/venv/engines/bin/python
+
+.PHONY: test-adapters
+test-adapters: ready $(if $(filter $(BUILD)/%,$(ENGINES_PYTHON)),$(BUILD)/venv/engines/installed)
+	@for engine in onnxruntime openvino onnx-reference; do \
+	    LOCKSTEP_PYTHON=$(ENGINES_PYTHON) $(BUILD)/lockstep conform --engine $$engine \
+	        --filter matmul/changing --filter matmul/batch --filter fusion/attention || exit; \
+	done

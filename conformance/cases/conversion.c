@@ -37,6 +37,9 @@ const struct sweep conversion_sweeps[] = {
      "QuantizeLinear(f32[3,7,$n], const f32[$scale]~0.004..0.02, $zero, axis=$axis, "
      "block_size=$block, output_dtype=$q)",
      .quick = 48},
+    /* Dividing by a power of two is exact, so these ties are decided in any arithmetic. */
+    {"quantize_linear/ties", "q=i8,u8 scale=0.25,1.0 zero=0,3",
+     "QuantizeLinear(Mul(f32[3,97]~halves, $scale), $scale, $q($zero))"},
     {"quantize_linear/data",
      "q=u8,i8 data=special,halves,wide,extreme,inf,nan scale=1.0,0.1,0.0 zero=0,3",
      "QuantizeLinear(f32[3,97]~$data, $scale, $q($zero))", .quick = 40},

@@ -28,6 +28,8 @@
 const struct sweep elementwise_sweeps[] = {
     {"unary/length", UNARY LENGTHS, "$op(f32[$n]~-4..4)", .quick = 120},
     {"unary/data", UNARY UNARY_DATA, "$op(f32[3,97]~$data)", .quick = 266},
+    /* NaN and zeros both in whole vectors and in the tail. */
+    {"unary/lanes", UNARY, "$op(Where(bool[31], f32[31]~zeros, nan))"},
     {"unary/types", UNARY FLOAT_TYPES, "$op($t[5,7]~-1.5..3)"},
     {"unary/shape", UNARY "shape=scalar:,2x0x3,2x19x3x5,1x3|8x5|2x7", "$op(f32[$shape])",
      .quick = 38},

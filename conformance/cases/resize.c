@@ -10,6 +10,13 @@ const struct sweep resize_sweeps[] = {
     {"resize/nearest_ties", "from=1..12,14,20 to=1..12,14,20 " TRANSFORMS ROUNDINGS,
      "Resize(f32[1,2,$from,$to]~ramp, _, _, [1,2,$to,$from], nearest_mode=$round, " BY ")",
      .quick = 200},
+    /* Every pair of lengths, where a coordinate in floats misses a tie. */
+    {"resize/exact_ties",
+     "from=2,4,6,10,14,20,26 to=1..13 round=round_prefer_floor,round_prefer_ceil",
+     "Resize(f32[1,1,1,$from]~ramp, _, _, [1,1,1,$to], nearest_mode=$round)"},
+    /* An index times a length is beyond 32 bits. */
+    {"resize/long_axis", "from/to=131072/65536,65536/131072",
+     "Resize(f32[1,1,1,$from]~ramp, _, _, [1,1,1,$to])"},
     {"resize/size_pairs", "mode=linear,cubic from=1..9,20 to=1..9,20 " TRANSFORMS,
      "Resize(f32[1,3,$from,$to], _, _, [1,3,$to,$from], mode=$mode, " BY ")", .quick = 160},
     {"resize/scales", MODES "h=0.3,0.5,1,1.5,2,3 w=0.6,1,1.1,2,4 " TRANSFORMS,

@@ -46,6 +46,9 @@ const struct sweep statistics_sweeps[] = {
      "$op(f32[2,$n,$plane])", .quick = 50},
     {"global_pool/long", GLOBAL_POOLS "c=1,9 plane=31x33,32x32,25x41,46x47",
      "$op(f32[1,$c,$plane]~offset)"},
+    /* A sequential sum in float32 stalls here. */
+    {"global_pool/huge_plane", "op=GlobalAveragePool,GlobalLpPool",
+     "$op(f32[1,1,2048,2048]~offset)"},
     {"global_pool/data", GLOBAL_POOLS SUM_DATA, "$op(f32[2|1,19,5|3,7]~$data)"},
     {"global_pool/types", GLOBAL_POOLS FLOAT_TYPES, "$op($t[2,3,5,7])", .traits = SWEEP_BATCHED},
     {"global_lp_pool/p", "p=1,3,4", "GlobalLpPool(f32[2,3,5,7], p=$p)"},

@@ -12,7 +12,8 @@
 
 #define SCRATCH_ALIGNMENT 64
 /* How long an unwritten output is watched for a write that comes late. */
-#define LATE_WATCH_MS 10
+#define LATE_WATCH_MS 300
+#define LATE_TICK_MS 10
 
 struct offer {
     lks_call call; /* first, so that the plug-in's pointer leads back here */
@@ -217,19 +218,31 @@ static lks_status check_buffers(const struct offer *offer)
                  is_input ? "input" : "output", is_input ? i : i - stage->input_count);
 }
 
+static bool outputs_have_changed(const struct offer *offer)
+{
+    for (int o = 0; o < offer->stage.output_count; o++)
+        if (memcmp(offer->out[o].data, offer->stage.outputs[o].data,
+                   lks_tensor_bytes(&offer->out[o])) != 0)
+            return true;
+    return false;
+}
+
 static void explain_unwritten(const struct offer *offer, struct incident *incident)
 {
-    sleep_ms(LATE_WATCH_MS);
-    for (int o = 0; o < offer->node->output_count; o++) {
-        if (memcmp(offer->out[o].data, offer->stage.outputs[o].data,
-                   lks_tensor_bytes(&offer->out[o])) != 0) {
+    atomic_bool *is_prompt = offer->delegation->is_prompt;
+    for (int waited = 0; !*is_prompt && waited < LATE_WATCH_MS; waited += LATE_TICK_MS) {
+        bool changed = outputs_have_changed(offer);
+        sleep_ms(LATE_TICK_MS); /* lets a late writer finish before its buffers are unmapped */
+        if (changed) {
             incident->fault = FAULT_LATE;
             error_append(offer->err, "; it was still being written after the kernel had returned");
             return;
         }
+    }
+    *is_prompt = true;
+    for (int o = 0; o < offer->node->output_count; o++)
         if (offer->node->outputs[o].name == incident->value)
             loops_explain_gap(&offer->loops, o, incident->difference.first, offer->err);
-    }
 }
 
 static lks_status run_offer(struct offer *offer, struct kernel *kernel)

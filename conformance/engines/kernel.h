@@ -7,6 +7,8 @@
 #include "model/guard.h"
 #include "ref/frame.h"
 
+#include <stdatomic.h>
+
 /* What an instance keeps of a node. */
 struct kernel {
     bool is_packed;
@@ -18,7 +20,8 @@ struct kernel {
 struct delegation {
     const lks_plugin *plugin;
     const struct setup *setup;
-    int poison; /* with NO_POISON the plug-in gets the frame's own buffers */
+    atomic_bool *is_prompt; /* a watch for late writes has seen none, so no more are kept */
+    int poison;             /* with NO_POISON the plug-in gets the frame's own buffers */
     enum guard_side side;
 };
 

@@ -12,6 +12,7 @@
 struct library {
     const char *path, *option;
     const lks_plugin *plugin; /* once it is loaded, which it then stays */
+    atomic_bool is_prompt;
 };
 
 struct instance {
@@ -76,13 +77,14 @@ static void plugin_close(void *opened)
 static lks_status plugin_open(const struct subject *subject, const struct setup *setup,
                               void **opened, lks_error *err)
 {
-    const struct library *library = subject->state;
+    struct library *library = subject->state;
     TRY(plugin_start(subject, err));
     struct instance *instance = memory_alloc(NULL, 1, sizeof *instance, err);
     if (!instance)
         return error_status(err);
-    *instance = (struct instance){
-        .setup = *setup, .delegation = {library->plugin, &instance->setup, .side = GUARD_START}};
+    *instance = (struct instance){.setup = *setup,
+                                  .delegation = {library->plugin, &instance->setup,
+                                                 &library->is_prompt, .side = GUARD_START}};
     if (ARENA_NEW(&instance->arena, instance->kernels, setup->model->node_count, err) != LKS_OK ||
         lks_ref_create(setup->model, setup->max_memory, &instance->ref, err) != LKS_OK) {
         plugin_close(instance);

@@ -9,6 +9,7 @@
 
 #define VERSION_KEY "lockstep_golden"
 #define VERSION 1
+#define COMMON_KEYS VERSION_KEY ", math, engine, results, "
 
 /* How one list of marks is spelled. */
 struct form {
@@ -19,7 +20,8 @@ static const struct form weights_form = {"weights", "", "name, digest"},
                          inputs_form = {"inputs", "shape", "name, shape, file, digest"},
                          outputs_form = {"outputs", "type", "name, type, digest"},
                          nodes_form = {"nodes", "op", "name, op, digest"},
-                         cases_form = {"cases", "source", "name, source, digest"};
+                         cases_form = {"cases", "source", "name, source, digest"},
+                         results_form = {"results", "yardsticks", "name, yardsticks, digest"};
 
 static lks_status keep(struct arena *arena, const char *text, size_t length, const char **kept,
                        lks_error *err)
@@ -99,14 +101,16 @@ static lks_status read_baseline(const cJSON *root, struct arena *arena, struct b
 {
     const cJSON *runs, *run;
     TRY(check_version(root, err));
+    TRY(read_text(root, "engine", "", arena, &b->engine, err));
+    TRY(read_marks(root, &results_form, arena, &b->results, err));
     if (cJSON_GetObjectItemCaseSensitive(root, "cases")) {
-        TRY(json_check_keys(root, VERSION_KEY ", math, cases", err));
+        TRY(json_check_keys(root, COMMON_KEYS "cases", err));
         return read_marks(root, &cases_form, arena, &b->cases, err);
     }
     b->builtin = cJSON_GetObjectItemCaseSensitive(root, "builtin") != NULL;
     TRY(json_check_keys(root,
-                        b->builtin ? VERSION_KEY ", math, builtin, model_digest, weights, runs"
-                                   : VERSION_KEY ", math, model, model_digest, weights, runs",
+                        b->builtin ? COMMON_KEYS "builtin, model_digest, weights, runs"
+                                   : COMMON_KEYS "model, model_digest, weights, runs",
                         err));
     TRY(read_text(root, b->builtin ? "builtin" : "model", NULL, arena, &b->model, err));
     TRY(read_text(root, "model_digest", NULL, arena, &b->model_digest, err));
@@ -191,6 +195,10 @@ void baseline_write(const struct baseline *baseline, FILE *out)
         json_close(&w, ']');
     } else {
         write_marks(&w, &cases_form, &baseline->cases);
+    }
+    if (baseline->results.count) {
+        json_put_text(&w, "engine", baseline->engine);
+        write_marks(&w, &results_form, &baseline->results);
     }
     json_close(&w, '}');
 }

@@ -10,7 +10,8 @@
 /* The digest of one named thing. A text that does not apply is "". */
 struct mark {
     const char *name, *digest;
-    /* An input's shape, an output's type, a node's operator, or the digest of a case's source. */
+    /* An input's shape, an output's type, a node's operator, the digest of a case's source, or the
+     * accuracy of a result. */
     const char *detail;
     const char *file; /* that an input is read from */
 };
@@ -36,6 +37,9 @@ struct baseline {
     struct recording *runs;
     int run_count;
     struct marks cases;
+    /* If it was recorded with a foreign engine: its name, and its outputs for each run or case. */
+    const char *engine;
+    struct marks results;
 };
 
 /* Copies the texts, cutting the digest to `digits`. */

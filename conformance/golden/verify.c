@@ -7,6 +7,7 @@
 #include "conformance/runner/tree.h"
 #include "conformance/text.h"
 
+#include <math.h>
 #include <string.h>
 
 struct golden {
@@ -182,6 +183,39 @@ static void verify_case(const struct golden *g, const struct sitting *sitting, v
     arena_free(&catalog.arena);
 }
 
+static const char *own_name(const struct golden *g)
+{
+    return g->run ? g->run->name : g->generated->name;
+}
+
+static double worst_of(const struct judgement *judgement)
+{
+    return fmax(judgement->nodes.worst, judgement->overall.worst);
+}
+
+/* The judge has found the results right, so other bits than were recorded are only drift. */
+static void compare_result(const struct golden *g, const struct foreign *foreign,
+                           struct verdict *verdict)
+{
+    const struct marks *results = &g->baseline->results;
+    const struct mark *then = results->items;
+    while (then < results->items + results->count && strcmp(then->name, own_name(g)) != 0)
+        then++;
+    if (then == results->items + results->count)
+        return;
+    bool same = strcmp(then->digest, verdict->trials[0].digest.text) == 0;
+    verdict->judgement.golden = same ? BITS_SAME : BITS_DRIFTED;
+    if (same)
+        return;
+    char drift[sizeof verdict->message] = "";
+    TEXT_ADD(drift, "accurate to %.2f yardsticks, but not the bits of %s, which were to %s",
+             worst_of(&verdict->judgement), g->baseline->engine, then->detail);
+    if (foreign->stable)
+        verdict_fail(verdict, FAULT_VARIES, NULL, "%s", drift);
+    else
+        TEXT_ADD(verdict->message, "%s", drift);
+}
+
 static void verify(const void *list, int index, const struct sitting *sitting, void *note,
                    struct verdict *verdict)
 {
@@ -191,6 +225,9 @@ static void verify(const void *list, int index, const struct sitting *sitting, v
         verify_run(goldens, g, sitting, note, verdict);
     else
         verify_case(g, sitting, note, verdict);
+    if (sitting->subject->foreign && verdict->outcome == OUTCOME_PASSED &&
+        g->baseline->results.count)
+        compare_result(g, sitting->subject->foreign, verdict);
 }
 
 static const char *describe(const void *list, int index, const char **words)
@@ -210,6 +247,22 @@ struct case_list goldens_list(const struct goldens *goldens)
     return (struct case_list){goldens, goldens->count, verify, describe};
 }
 
+lks_status goldens_note_results(struct goldens *goldens, const struct report *report,
+                                const char *engine, struct baseline *baseline, lks_error *err)
+{
+    baseline->engine = engine;
+    for (const struct entry *e = report->entries; e < report->entries + report->entry_count; e++) {
+        if (e->outcome != OUTCOME_PASSED || !e->trial_count)
+            continue;
+        char accuracy[32] = "";
+        struct digest digest = e->trials[0].digest;
+        TEXT_ADD(accuracy, "%.2f", worst_of(&e->judgement));
+        TRY(marks_add(&baseline->results, &goldens->arena, own_name(&goldens->items[e->order]),
+                      accuracy, digest, strlen(digest.text), err));
+    }
+    return LKS_OK;
+}
+
 lks_status goldens_add(struct goldens *goldens, const struct baseline *baseline, const char *path,
                        struct filters *filters, lks_error *err)
 {
@@ -223,8 +276,7 @@ lks_status goldens_add(struct goldens *goldens, const struct baseline *baseline,
     for (int i = 0; i < baseline->run_count + baseline->cases.count; i++) {
         g.run = baseline->run_count ? &baseline->runs[i] : NULL;
         g.generated = g.run ? NULL : &baseline->cases.items[i];
-        g.name = arena_format(arena, err, "%.*s/%s", (int)stem, file,
-                              g.run ? g.run->name : g.generated->name);
+        g.name = arena_format(arena, err, "%.*s/%s", (int)stem, file, own_name(&g));
         if (!g.name || !g.folder)
             return error_status(err);
         if (!filters_admit(filters, g.name, false))

@@ -21,5 +21,8 @@ lks_status goldens_find(struct goldens *goldens, const char *path, struct filter
 lks_status goldens_add(struct goldens *goldens, const struct baseline *baseline, const char *path,
                        struct filters *filters, lks_error *err);
 struct case_list goldens_list(const struct goldens *goldens);
+/* Adds to their baseline what a foreign engine gave in the cases that passed. */
+lks_status goldens_note_results(struct goldens *goldens, const struct report *report,
+                                const char *engine, struct baseline *baseline, lks_error *err);
 
 #endif

@@ -22,7 +22,7 @@ static const char *const members[] = {
     [FAMILY_NORMALIZES] = " LayerNormalization RMSNormalization InstanceNormalization "
                           "GroupNormalization MeanVarianceNormalization LpNormalization LRN ",
     [FAMILY_INTERPOLATES] = " GridSample RoiAlign DeformConv ",
-    [FAMILY_COMPOSITE] = " Range ",
+    [FAMILY_COMPOSITE] = " Range DFT STFT HannWindow HammingWindow BlackmanWindow MelWeightMatrix ",
 };
 
 bool op_is_among(const char *op, const char *names)
@@ -34,12 +34,6 @@ bool op_is_among(const char *op, const char *names)
     return false;
 }
 
-static bool attr_is(const struct operands *o, const char *name, const char *value)
-{
-    const struct attr *attr = operands_attr(o, name);
-    return attr && attr->s && strcmp(attr->s, value) == 0;
-}
-
 enum family family_of(const struct operands *o)
 {
     const char *op = o->node->op;
@@ -49,10 +43,11 @@ enum family family_of(const struct operands *o)
     if (strncmp(op, "QLinear", strlen("QLinear")) == 0)
         return FAMILY_QUANTIZES;
     if (op_is_among(op, " Resize Upsample "))
-        return attr_is(o, "mode", "nearest") ? FAMILY_SELECTS : FAMILY_INTERPOLATES;
+        return operands_say(o, "mode", "nearest") ? FAMILY_SELECTS : FAMILY_INTERPOLATES;
     if (op_is_among(op, " ScatterElements ScatterND "))
-        return attr_is(o, "reduction", "add") || attr_is(o, "reduction", "mul") ? FAMILY_SUMS
-                                                                                : FAMILY_SELECTS;
+        return operands_say(o, "reduction", "add") || operands_say(o, "reduction", "mul")
+                   ? FAMILY_SUMS
+                   : FAMILY_SELECTS;
     if (operands_are(o, "BatchNormalization"))
         return o->node->output_count == 1 ? FAMILY_AVERAGES : FAMILY_NORMALIZES;
     return o->binding.row.f32->opaque ? FAMILY_SELECTS : FAMILY_COMPOSITE;

@@ -20,7 +20,7 @@ struct granting {
     enum family family;
 };
 
-enum slack { AS_FAR_OPEN, AS_FAR_UNDECIDABLE, ANY_OPEN, ANY_OPEN_IF_NOT_FINITE };
+enum slack { AS_FAR_OPEN, AS_FAR_UNDECIDABLE, ANY_UNDECIDABLE, ANY_OPEN, ANY_OPEN_IF_NOT_FINITE };
 
 static lks_status allow(const struct granting *g, int port, int64_t i, double slack, bool open)
 {
@@ -51,8 +51,8 @@ static lks_status allow_like(const struct granting *g, const struct operands *ot
             double own = number_at(&s->reference, i);
             double distance = distance_between(own, number_at(&outputs[port], i));
             if (distance > 0 && (slack != ANY_OPEN_IF_NOT_FINITE || !isfinite(own)))
-                TRY(allow(g, port, i, slack >= ANY_OPEN ? INFINITY : distance,
-                          slack != AS_FAR_UNDECIDABLE));
+                TRY(allow(g, port, i, slack >= ANY_UNDECIDABLE ? INFINITY : distance,
+                          slack != AS_FAR_UNDECIDABLE && slack != ANY_UNDECIDABLE));
         }
     }
     return LKS_OK;
@@ -158,11 +158,15 @@ static lks_status allow_any_nan_order(const struct granting *g)
         open_all(g);
     if (!op_is_among(op, " Max Min Relu Clip HardSigmoid Sign ThresholdedRelu Shrink MaxPool "
                          "GlobalMaxPool MaxRoiPool RoiAlign ReduceMax ReduceMin ArgMax ArgMin "
-                         "QuantizeLinear ") &&
+                         "QuantizeLinear BitCast ") &&
         !(g->family == FAMILY_SELECTS && operands_attr(g->o, "reduction") &&
-          strcmp(operands_attr(g->o, "reduction")->s, "none") != 0))
+          !operands_say(g->o, "reduction", "none")))
         return LKS_OK;
     g->standards[0].uniform_nan = op_is_among(op, " Relu HardSigmoid Clip ");
+    for (int i = 1; i < g->o->node->input_count; i++)
+        if (operands_is_float(g->o, i) && tensor_count(&g->o->in[i]) &&
+            isnan(number_at(&g->o->in[i], 0)))
+            g->standards[0].uniform_nan = false;
     TRY(allow_changed(g, (struct change){nan_as, INFINITY}, ANY_OPEN));
     return allow_changed(g, (struct change){nan_as, -INFINITY}, ANY_OPEN);
 }
@@ -189,11 +193,25 @@ static lks_status allow_other_formulas(const struct granting *g, bool has_infini
                : LKS_OK;
 }
 
+/* A NaN made from numbers, as for a query that sees no key, is one formula's accident. */
+static lks_status allow_made_nans(const struct granting *g)
+{
+    for (int port = 0; port < g->o->node->output_count; port++) {
+        const lks_tensor *y = &g->standards[port].reference;
+        for (int64_t i = y->kind == LKS_TENSOR && y->data ? tensor_count(y) : 0; i-- > 0;)
+            if (isnan(number_at(y, i)))
+                TRY(allow(g, port, i, INFINITY, true));
+    }
+    return LKS_OK;
+}
+
 static lks_status allow_special_values(const struct granting *g)
 {
     bool has_nan = operands_any(g->o, is_nan), has_infinity = operands_any(g->o, is_infinite);
     if (has_nan)
         TRY(allow_any_nan_order(g));
+    else if (g->family >= FAMILY_AVERAGES)
+        TRY(allow_made_nans(g));
     return has_nan || has_infinity ? allow_other_formulas(g, has_infinity) : LKS_OK;
 }
 
@@ -327,6 +345,13 @@ static lks_status allow_dynamic_ties(const struct granting *g)
     return LKS_OK;
 }
 
+static lks_status allow_near_borders(const struct granting *g)
+{
+    double step = 16 * format_declared(g->arithmetic, g->o->in[1].dtype).unit;
+    TRY(allow_one_changed(g, 1, (struct change){scaled, 1, -step}, ANY_UNDECIDABLE));
+    return allow_one_changed(g, 1, (struct change){scaled, 1, step}, ANY_UNDECIDABLE);
+}
+
 static lks_status allow_by_operator(const struct granting *g)
 {
     const struct operands *o = g->o;
@@ -335,6 +360,12 @@ static lks_status allow_by_operator(const struct granting *g)
         return allow_dynamic_ties(g);
     if (y->kind != LKS_TENSOR || !y->data)
         return LKS_OK;
+    g->standards[0].length_may_flip = operands_are(o, "Range") && dtype_is_float(y->dtype);
+    /* Only from opset 12 is the mask of a Dropout that drops nothing defined. */
+    if (operands_are(o, "Dropout") && o->node->opset < 12 && o->node->output_count > 1)
+        g->standards[1].form = FORM_OPEN;
+    if (operands_are(o, "GridSample") && operands_say(o, "mode", "nearest"))
+        return allow_near_borders(g);
     if (g->family == FAMILY_QUANTIZES)
         return allow_near_ties(g);
     if (operands_are(o, "MaxPool") && o->node->output_count > 1)
@@ -358,7 +389,7 @@ lks_status leeway_grant(const struct operands *o, const struct arithmetic *arith
                         struct standard *standards)
 {
     struct granting g = {o, arithmetic, standards, family_of(o)};
-    if (readings_differ(o, &standards[0].reference)) {
+    if (readings_differ(o)) {
         open_all(&g);
         return LKS_OK;
     }

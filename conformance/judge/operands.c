@@ -21,6 +21,12 @@ const struct attr *operands_attr(const struct operands *o, const char *name)
     return attr_find(&(struct call){.op = o->binding.row.f32, .attrs = o->binding.attrs}, name);
 }
 
+bool operands_say(const struct operands *o, const char *name, const char *text)
+{
+    const struct attr *attr = operands_attr(o, name);
+    return attr && attr->s && strcmp(attr->s, text) == 0;
+}
+
 static bool is_computed_on(const struct operands *o, int i, uint32_t set)
 {
     return i < o->node->input_count && o->in[i].kind == LKS_TENSOR &&

@@ -31,6 +31,8 @@ static inline bool operands_are(const struct operands *o, const char *op)
 
 /* The attribute of that name, with its default, or NULL if the operator has none. */
 const struct attr *operands_attr(const struct operands *o, const char *name);
+/* Whether it has that attribute, with that text. */
+bool operands_say(const struct operands *o, const char *name, const char *text);
 /* Whether input i is there and holds floats that the node computes on, and not a size or a scale.
  */
 bool operands_is_float(const struct operands *o, int i);

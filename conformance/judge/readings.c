@@ -2,9 +2,131 @@
 
 #include "conformance/judge/family.h"
 
-bool readings_differ(const struct operands *o, const lks_tensor *output)
+#include <math.h>
+
+/* Beyond this a coordinate no longer says which pixel it means. */
+#define FARTHEST_COORDINATE 0x1p20
+
+static const lks_tensor *given(const struct operands *o, int i)
 {
-    (void)output;
-    const struct attr *sorted = operands_attr(o, "sorted");
-    return operands_are(o, "TopK") && sorted && !sorted->i;
+    return i < o->node->input_count && o->in[i].dtype != LKS_UNDEFINED ? &o->in[i] : NULL;
+}
+
+static bool has_within(const lks_tensor *t, double low, double high)
+{
+    for (int64_t i = t ? tensor_count(t) : 0; i-- > 0;)
+        if (number_at(t, i) >= low && number_at(t, i) <= high)
+            return true;
+    return false;
+}
+
+static bool is_unsorted(const struct operands *o)
+{
+    return operands_attr(o, "sorted") && !operands_attr(o, "sorted")->i;
+}
+
+static bool is_scalar(const struct operands *o)
+{
+    return o->in[0].rank == 0;
+}
+
+static bool has_empty_axes(const struct operands *o)
+{
+    const struct attr *axes = operands_attr(o, "axes");
+    return axes ? axes->given && !axes->count : given(o, 1) && !tensor_count(given(o, 1));
+}
+
+static bool crops_and_copies(const struct operands *o)
+{
+    const struct attr *pads = operands_attr(o, "pads");
+    bool crops = has_within(given(o, 1), -INFINITY, -1);
+    for (int i = 0; pads && i < pads->count; i++)
+        crops |= pads->ints[i] < 0;
+    return crops && !operands_say(o, "mode", "constant");
+}
+
+static bool has_output_shape(const struct operands *o)
+{
+    return given(o, 2) != NULL;
+}
+
+static bool rounds_up_valid(const struct operands *o)
+{
+    return operands_attr(o, "ceil_mode")->i && operands_say(o, "auto_pad", "VALID");
+}
+
+static bool aligns_one_pixel(const struct operands *o)
+{
+    const lks_tensor *size = &o->in[1];
+    lks_tensor spatial = {size->dtype, 1, {size->dims[0] - 2}, tensor_at(size, 2)};
+    return operands_attr(o, "align_corners")->i && has_within(&spatial, 1, 1);
+}
+
+static bool samples_far_away(const struct operands *o)
+{
+    return has_within(&o->in[1], FARTHEST_COORDINATE, INFINITY) ||
+           has_within(&o->in[1], -INFINITY, -FARTHEST_COORDINATE);
+}
+
+static bool has_integer_mask(const struct operands *o)
+{
+    return given(o, 3) && dtype_in(given(o, 3)->dtype, INTEGERS);
+}
+
+static bool divides_by_zero(const struct operands *o)
+{
+    return has_within(given(o, 1), 0, 0);
+}
+
+static bool has_empty_sample(const struct operands *o)
+{
+    return has_within(given(o, 4), 0, 0);
+}
+
+/* Whether it matters how a length that is not whole, or a scale that is not exact, is read. */
+static bool scales_inexactly(const struct operands *o)
+{
+    const lks_tensor *scales = given(o, o->node->opset < 11 ? 1 : 2);
+    const struct attr *axes = operands_attr(o, "axes");
+    const char *transform = "coordinate_transformation_mode";
+    bool uses_length = operands_say(o, transform, "align_corners") ||
+                       operands_say(o, transform, "tf_crop_and_resize");
+    for (int64_t i = scales ? tensor_count(scales) : 0; i-- > 0;) {
+        int64_t axis = axes && axes->count ? axes->ints[i] : i;
+        double scale = number_at(scales, i);
+        double length = scale * (double)o->in[0].dims[axis < 0 ? axis + o->in[0].rank : axis];
+        bool nearly_whole = fabs(remainder(length, 1)) < 1e-6 * length;
+        if (length != floor(length) && (uses_length || nearly_whole))
+            return true;
+        if (operands_say(o, "mode", "nearest") &&
+            (remainder(scale * 1024, 1) != 0 || (o->node->opset < 11 && scale < 1)))
+            return true;
+    }
+    return false;
+}
+
+static const struct {
+    const char *ops;
+    bool (*applies)(const struct operands *o);
+} readings[] = {
+    {" TopK ", is_unsorted},
+    {" NonZero ", is_scalar},
+    {" Squeeze ", has_empty_axes},
+    {" Pad ", crops_and_copies},
+    {" MaxUnpool ", has_output_shape},
+    {" MaxPool AveragePool LpPool ", rounds_up_valid},
+    {" AffineGrid ", aligns_one_pixel},
+    {" GridSample ", samples_far_away},
+    {" Attention ", has_integer_mask},
+    {" QuantizeLinear ", divides_by_zero},
+    {" RNN GRU LSTM ", has_empty_sample},
+    {" Resize Upsample ", scales_inexactly},
+};
+
+bool readings_differ(const struct operands *o)
+{
+    for (int i = 0; i < COUNT_OF(readings); i++)
+        if (op_is_among(o->node->op, readings[i].ops))
+            return readings[i].applies(o);
+    return false;
 }

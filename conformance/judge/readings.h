@@ -4,7 +4,7 @@
 
 #include "conformance/judge/operands.h"
 
-/* Whether another engine may rightly give something else than the reference's first `output`. */
-bool readings_differ(const struct operands *o, const lks_tensor *output);
+/* Whether another engine may rightly give something else than the reference does. */
+bool readings_differ(const struct operands *o);
 
 #endif

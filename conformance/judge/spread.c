@@ -14,7 +14,7 @@
 #define TRUTH_RUN (-1)
 #define REFERENCE_RUN (-2)
 
-/* Runs come in pairs with opposite errors. In the first pair all errors lean one way. */
+/* In the first two runs all errors lean one way, and then the other. Later ones are random. */
 struct perturbing {
     const struct arithmetic *arithmetic;
     int run;
@@ -66,7 +66,7 @@ static lks_status store_perturbed(struct perturbing *p, struct frame *frame,
         lks_tensor_free(&frame->values[value]);
         TRY(tensor_copy(&standards[port].reference, frame->memory, &frame->values[value], o->err));
         perturb(&standards[port], &frame->values[value], p->run,
-                random_at((uint64_t)p->run / 2, p->nodes++));
+                random_at((uint64_t)p->run, p->nodes++));
     }
     return LKS_OK;
 }
@@ -203,7 +203,10 @@ lks_status spread_apply(struct spread *s, const lks_tensor *outputs, int poison,
         *ruling = (struct ruling){0};
         for (int i = 0; i < s->count && !ruling->fault; i++)
             TRY(standard_apply(&s->standards[ *bad = i], &outputs[i], poison, ruling, err));
-        if (ruling->fault != FAULT_WRONG || !persist || s->runs >= MOST_RUNS)
+        /* Errors may cancel in each of a few runs, and make a yardstick look small. */
+        bool doubtful = s->runs == FIRST_RUNS && ruling->accuracy.worst > RMS_LIMIT;
+        if (ruling->fault ? ruling->fault != FAULT_WRONG || !persist || s->runs >= MOST_RUNS
+                          : !doubtful)
             return LKS_OK;
     }
 }

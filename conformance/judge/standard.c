@@ -72,7 +72,7 @@ static enum grade grade(const struct standard *s, const lks_tensor *actual, int6
     double yard = s->yard ? s->yard[i] : 0, error = distance_between(value, truth);
     *ratio = yard > 0 ? copysign(error / yard, truth < 0 ? truth - value : value - truth) : 0;
     bool has_slack = s->slack && s->slack[i] > 0;
-    if (yard > 0 && error <= (has_slack ? 1 : ELEMENT_LIMIT) * yard)
+    if (yard > 0 && isfinite(error) && error <= (has_slack ? 1 : ELEMENT_LIMIT) * yard)
         return MEASURED;
     if (has_reference_bits(s, actual, i))
         return EQUAL;
@@ -198,7 +198,8 @@ lks_status standard_apply(const struct standard *standard, const lks_tensor *act
     const lks_tensor *reference = &standard->reference;
     if (ruling->fault)
         return LKS_OK;
-    if (standard->form != FORM_FIXED) {
+    if (standard->form != FORM_FIXED ||
+        (standard->length_may_flip && !tensors_same_form(reference, actual))) {
         if (!tensors_agree(reference, actual))
             *(standard->form == FORM_OPEN ? &ruling->accuracy.open
                                           : &ruling->accuracy.undecidable) +=

@@ -17,6 +17,7 @@ struct standard {
     bool *open;             /* the slack is the specification's, and not a rounding's */
     struct standard *items; /* of a sequence */
     enum { FORM_FIXED, FORM_UNDECIDABLE, FORM_OPEN } form; /* the last two accept any tensor */
+    bool length_may_flip;                                  /* so another shape is undecidable */
     bool bitwise;                                          /* -0 is not +0 */
     bool in_bulk;                                          /* the limits on RMS and bias hold too */
     bool smears;      /* an infinity or NaN in the inputs may spoil other elements */

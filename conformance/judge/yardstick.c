@@ -149,6 +149,28 @@ static lks_status sum_magnitudes(const struct sizing *z, int power, const lks_te
     return is_winograd(z) ? spread_maxima(z->o, *sums, WINOGRAD_REACH) : LKS_OK;
 }
 
+/* |x| held to the range from a to b. */
+static double held(const struct change *change, double x, int64_t i)
+{
+    (void)i;
+    return x == 0 || !isfinite(x) ? 1 : fmin(fmax(fabs(x), change->a), change->b);
+}
+
+/* In some order the large factors of a product come first, or the small ones. */
+static lks_status give_up_on_extreme_products(const struct sizing *z)
+{
+    for (int large = 0; large < 2; large++) {
+        struct operands changed;
+        const lks_tensor *products;
+        TRY(operands_changed(z->o, &(struct change){held, large, large ? INFINITY : 1}, &changed));
+        TRY(output_of(z, &changed, &products));
+        for (int64_t i = 0; products && i < z->count; i++)
+            if (number_at(products, i) > z->format.max || number_at(products, i) < z->format.tiny)
+                TRY(give_up_on(z, i));
+    }
+    return LKS_OK;
+}
+
 static lks_status size_sums(const struct sizing *z)
 {
     const struct standard *s = z->standard;
@@ -156,6 +178,9 @@ static lks_status size_sums(const struct sizing *z)
     const lks_tensor *sums, *squares = NULL;
     bool narrowed = z->format.unit > own.unit, exact = is_exact_sum(z);
     TRY(sum_magnitudes(z, 1, &sums));
+    if (op_is_among(z->o->node->op, " ReduceProd CumProd ") ||
+        operands_say(z->o, "reduction", "mul"))
+        TRY(give_up_on_extreme_products(z));
     if (narrowed && op_is_among(z->o->node->op, " MatMul Gemm Einsum Conv ConvTranspose "))
         TRY(sum_magnitudes(z, 2, &squares));
     double gain = is_winograd(z) ? WINOGRAD_GAIN : 1, grown = growth(z->terms);
@@ -240,6 +265,24 @@ static void size_softmax(const struct sizing *z)
     }
 }
 
+/* A norm may be computed as a * x + b, whose two terms cancel where a line hardly varies. */
+static void add_cancellation(const struct sizing *z)
+{
+    const lks_tensor *x = &z->o->in[0];
+    int64_t length = (int64_t)z->terms;
+    double scale = largest_finite(&z->o->in[1]), epsilon = operands_attr(z->o, "epsilon")->f;
+    for (int64_t first = 0; first < z->count; first += length) {
+        double mean = 0, variance = 0;
+        for (int64_t i = first; i < first + length; i++)
+            mean += number_at(x, i) / z->terms;
+        for (int64_t i = first; i < first + length; i++)
+            variance += (number_at(x, i) - mean) * (number_at(x, i) - mean) / z->terms;
+        double term = finite_or_zero(scale * fabs(mean) / sqrt(variance + epsilon));
+        for (int64_t i = first; i < first + length; i++)
+            z->standard->yard[i] += z->format.unit * term;
+    }
+}
+
 static lks_status size_composite(const struct sizing *z)
 {
     const struct standard *s = z->standard;
@@ -260,6 +303,9 @@ static lks_status size_composite(const struct sizing *z)
     }
     for (int64_t i = 0; i < z->count; i++)
         s->yard[i] = z->format.unit * roundings * (fabs(s->truth[i]) + level);
+    if (z->port == 0 &&
+        op_is_among(o->node->op, " LayerNormalization InstanceNormalization GroupNormalization "))
+        add_cancellation(z);
     return add_sensitivity(z, roundings);
 }
 
@@ -292,7 +338,7 @@ static lks_status size_family(const struct sizing *z)
 static lks_status finish(const struct sizing *z)
 {
     const struct standard *s = z->standard;
-    double least = z->format.tiny / ELEMENT_LIMIT;
+    double least = z->format.tiny / 2;
     for (int64_t i = 0; i < z->count; i++) {
         double own = number_at(&s->reference, i), truth = s->truth[i], yard = s->yard[i];
         if (isfinite(own) && isfinite(truth)) {
@@ -342,6 +388,12 @@ static lks_status size_output(struct sizing *z, const lks_tensor *truth)
 {
     struct standard *s = z->standard;
     z->format = format_declared(z->arithmetic, s->reference.dtype);
+    /* ONNX's definitions of these keep a constant or a statistic in float32. */
+    if (s->reference.dtype == LKS_FLOAT64 && !z->arithmetic->narrow &&
+        (operands_attr(z->o, "stash_type") ||
+         op_is_among(z->o->node->op, " Attention Gelu Selu HardSwish MeanVarianceNormalization "
+                                     "HannWindow HammingWindow BlackmanWindow MelWeightMatrix ")))
+        z->format.unit = format_of(LKS_FLOAT32).unit;
     if (!needs_yardstick(z))
         return LKS_OK;
     z->count = tensor_count(&s->reference);

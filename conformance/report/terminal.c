@@ -40,6 +40,8 @@ static void print_row(const struct screen *s, const struct entry *entry, const s
         fprintf(s->out, "  %8.1f ms", trial->ms);
     if (trial->peak_memory >= 0)
         fprintf(s->out, "  %9s", size_text((size_t)trial->peak_memory).text);
+    else if (trial->idle_cpu_ms >= 0)
+        fprintf(s->out, "  %9s", "-");
     if (trial->idle_cpu_ms >= 0)
         fprintf(s->out, "  %5.2f ms", trial->idle_cpu_ms);
     if (trial->fault)

@@ -22,8 +22,8 @@ run-examples: $(BUILD)/lockstep $(addprefix $(BUILD)/examples/,infer matmul.so o
 	$(BUILD)/examples/infer $(BUILD)/examples/espcn.onnx $(BUILD)/examples/small/*.npy
 	$< conform --engine $(BUILD)/examples/matmul.so --filter matmul --stable
 	$< conform --engine $(BUILD)/examples/openblas.so --filter matmul
-	$< conform --engine $(BUILD)/examples/xnnpack.so --filter 'conv/[dglt]*' \
-	    --known docs/examples/xnnpack.known
+	$< conform --engine $(BUILD)/examples/xnnpack.so --filter conv/data --filter conv/geometry \
+	    --filter conv/groups --filter conv/layer --known docs/examples/xnnpack.known
 
 # make plugin-tsan PLUGIN='kernel.c -lm' ARGS='--filter matmul'
 plugin-tsan plugin-asan: plugin-%:

@@ -1,0 +1,188 @@
+/* The judge on single nodes: what it accepts, notes and rejects. */
+#include "conformance/generator/script.h"
+#include "conformance/judge/node.h"
+#include "conformance/judge/standard.h"
+#include "tests/support/expect.h"
+#include "tests/support/scripts.h"
+
+#include <math.h>
+#include <stdio.h>
+
+struct trial_result {
+    lks_status status;
+    lks_error err;
+    struct accuracy accuracy;
+};
+
+/* Judges `outputs` as those of the script's one node, whose inputs are all the model's. */
+static struct trial_result judge(const char *words, const char *script, const lks_tensor *outputs)
+{
+    struct trial_result r = {0};
+    struct arithmetic arithmetic = {0};
+    struct incident incident;
+    struct specimen s;
+    lks_ref *ref;
+    assert_ok(arithmetic_declare(&arithmetic, words, &r.err), r.err);
+    assert_ok(script_build("judged", script, 0, &s, &r.err), r.err);
+    assert_ok(lks_ref_create(s.model, 0, &ref, &r.err), r.err);
+    assert_int_equal(s.model->graph.nodes[0].input_count, s.model->graph.input_count);
+    r.status = judge_node(&(struct court){ref, &arithmetic, &r.accuracy, &incident},
+                          s.model->graph.nodes, s.sets[0], outputs, NO_POISON, &r.err);
+    lks_ref_free(ref);
+    lks_model_free(s.model);
+    return r;
+}
+
+static struct trial_result judge_values(const char *words, const char *script, const char *values)
+{
+    char text[256];
+    snprintf(text, sizeof text, "return %s", values);
+    struct script_run run = run_script(text, NULL);
+    assert_ok(run.status, run.err);
+    struct trial_result r = judge(words, script, run.outputs);
+    tensors_free(run.outputs, run.count);
+    return r;
+}
+
+/* The reference's result, times `factor`. */
+static struct trial_result judge_scaled(const char *words, const char *script, double factor)
+{
+    struct specimen s;
+    lks_ref *ref;
+    lks_tensor y;
+    lks_error err;
+    assert_ok(script_build("judged", script, 0, &s, &err), err);
+    assert_ok(lks_ref_create(s.model, 0, &ref, &err), err);
+    assert_ok(lks_ref_run(ref, s.sets[0], &y, NULL, &err), err);
+    for (int64_t i = 0; i < tensor_count(&y); i++)
+        tensor_set_double(&y, i, factor * tensor_double(&y, i));
+    struct trial_result r = judge(words, script, &y);
+    lks_tensor_free(&y);
+    lks_ref_free(ref);
+    lks_model_free(s.model);
+    return r;
+}
+
+static void expect_wrong(struct trial_result r, const char *words)
+{
+    assert_int_equal(r.status, LKS_INVALID);
+    assert_contains(r.err.message, words);
+}
+
+static void expect_noted(struct trial_result r, int open, int undecidable)
+{
+    assert_ok(r.status, r.err);
+    assert_int_equal(r.accuracy.open, open);
+    assert_int_equal(r.accuracy.undecidable, undecidable);
+}
+
+static void sums_of_small_integers_are_exact(void **state)
+{
+    (void)state;
+    const char *whole = "MatMul(input f32[1,2]{3,4}, input f32[2,1]{5,6})";
+    expect_noted(judge_values("plain", whole, "f32[1,1]{39}"), 0, 0);
+    expect_wrong(judge_values("plain", whole, "f32[1,1]{39.000004}"), "leaves any doubt");
+    expect_noted(judge_values("plain", "MatMul(input f32[1,2]{3,4}, input f32[2,1]{5,6.5})",
+                              "f32[1,1]{41.000004}"),
+                 0, 0);
+}
+
+static void a_sum_is_measured_against_its_terms(void **state)
+{
+    (void)state;
+    const char *cancelling = "MatMul(input f32[1,2]{1000.5,-1000.5}, input f32[2,1]{1,1})";
+    /* The yardstick is 2 * 2001 * 2^-24, which is 2.385e-4. */
+    struct trial_result r = judge_values("plain", cancelling, "f32[1,1]{0.002385}");
+    assert_ok(r.status, r.err);
+    assert_true(fabs(r.accuracy.worst - 10) < 0.01);
+    expect_wrong(judge_values("plain", cancelling, "f32[1,1]{0.00477}"), "by up to 20 yardsticks");
+}
+
+static void a_small_error_in_every_element_is_a_bias(void **state)
+{
+    (void)state;
+    expect_noted(judge_scaled("plain", "Sqrt(f32[9]~positive)", 1 - 0x1p-21), 0, 0);
+    expect_wrong(judge_scaled("plain", "Sqrt(f32[999]~positive)", 1 - 0x1p-21), "towards zero");
+}
+
+static void each_family_takes_an_ulp_and_refuses_a_thousandth(void **state)
+{
+    (void)state;
+    static const char *const scripts[] = {
+        "Conv(f32[1,8,9,9], f32[4,8,3,3])",
+        "AveragePool(f32[1,2,9,9], kernel_shape=[3,3])",
+        "Exp(f32[300])",
+        "Tanh(f32[300])",
+        "Gelu(f32[300])",
+        "Softmax(f32[9,40])",
+        "LayerNormalization(f32[9,40], f32[40])",
+        "GridSample(f32[1,2,9,9], f32[1,9,9,2])",
+        "Attention(f32[1,2,5,8], f32[1,2,5,8], f32[1,2,5,8])",
+        "DFT(f32[2,16,1])",
+    };
+    for (size_t i = 0; i < sizeof scripts / sizeof *scripts; i++) {
+        struct trial_result r = judge_scaled("plain", scripts[i], 1 + 0x1p-23);
+        assert_ok(r.status, r.err);
+        expect_wrong(judge_scaled("plain", scripts[i], 1.001), "yardsticks");
+    }
+}
+
+static void a_declaration_sets_another_yardstick(void **state)
+{
+    (void)state;
+    const char *product = "MatMul(f32[9,40], f32[40,20])";
+    expect_noted(judge_scaled("float16", product, 1.001), 0, 0);
+    expect_wrong(judge_scaled("float16", product, 1.03), "yardsticks");
+    expect_wrong(judge_scaled("winograd", product, 1.001), "yardsticks");
+    expect_wrong(judge_scaled("exact", product, 1 + 0x1p-23), "the reference's bits are demanded");
+    lks_error err;
+    assert_int_equal(arithmetic_declare(&(struct arithmetic){0}, "winograd,fast", &err),
+                     LKS_INVALID);
+}
+
+static void what_onnx_leaves_open_is_noted(void **state)
+{
+    (void)state;
+    const char *most = "Max(input [nan,1.0,-0.0], input [2.0,3.0,0.0])";
+    expect_noted(judge_values("plain", most, "[2.0,3.0,-0.0]"), 2, 0);
+    expect_wrong(judge_values("plain", most, "[2.0,1.0,0.0]"), "1 of 3");
+    expect_wrong(judge_values("exact", most, "[nan,3.0,-0.0]"), "1 of 3");
+    expect_wrong(judge_values("plain", "Add(input [nan], input [2.0])", "[2.0]"), "NaN");
+    expect_noted(judge_values("plain", "Relu(input [nan,nan])", "[0.0,0.0]"), 2, 0);
+    expect_wrong(judge_values("plain", "Relu(input [nan,nan])", "[0.0,nan]"), "drops it in 1");
+    const char *tie = "y, i = MaxPool(input f32[1,1,4]{5,5,1,2}, kernel_shape=[2], strides=[2])";
+    expect_noted(judge_values("plain", tie, "f32[1,1,2]{5,2}, i64[1,1,2]{1,3}"), 1, 0);
+    expect_wrong(judge_values("plain", tie, "f32[1,1,2]{5,2}, i64[1,1,2]{0,2}"), "1 of 2");
+    const char *twice = "ScatterElements(input [0.0,0.0], input [0,0,1], input [1.0,2.0,3.0])";
+    expect_noted(judge_values("plain", twice, "[1.0,3.0]"), 1, 0);
+    expect_wrong(judge_values("plain", twice, "[2.0,2.0]"), "1 of 2");
+    expect_noted(judge_values("plain", "Cast(input [300.0,3.0], to=u8)", "u8{44,3}"), 1, 0);
+    expect_noted(judge_values("plain", "Add(input i8{100,1}, input i8{100,1})", "i8{127,2}"), 1, 0);
+    expect_wrong(judge_values("plain", "Neg(input [9007199254740993])", "[-9007199254740990]"),
+                 "1 of 1");
+}
+
+static void only_an_inexact_tie_is_undecidable(void **state)
+{
+    (void)state;
+    const char *inexact = "QuantizeLinear(input [0.25,0.31], input 0.1)";
+    expect_noted(judge_values("plain", inexact, "u8{3,3}"), 0, 1);
+    expect_wrong(judge_values("plain", inexact, "u8{4,3}"), "1 of 2");
+    expect_wrong(judge_values("plain", inexact, "u8{2,4}"), "1 of 2");
+    expect_wrong(judge_values("plain", "QuantizeLinear(input [1.25], input 0.5)", "u8{3}"),
+                 "1 of 1");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sums_of_small_integers_are_exact),
+        cmocka_unit_test(a_sum_is_measured_against_its_terms),
+        cmocka_unit_test(a_small_error_in_every_element_is_a_bias),
+        cmocka_unit_test(each_family_takes_an_ulp_and_refuses_a_thousandth),
+        cmocka_unit_test(a_declaration_sets_another_yardstick),
+        cmocka_unit_test(what_onnx_leaves_open_is_noted),
+        cmocka_unit_test(only_an_inexact_tie_is_undecidable),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
