@@ -24,6 +24,7 @@ MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 ifneq ($(filter x86_64%,$(MACHINE)),)
 BASELINE := -mavx2 -mfma
 ISAS := avx512 avx2 portable
+ISA_FLAGS_avx2 := -mf16c
 ISA_FLAGS_avx512 := -mavx512f -mavx512bw -mavx512dq -mavx512vl
 else ifneq ($(filter aarch64% arm64%,$(MACHINE)),)
 ISAS := neon portable

@@ -1,6 +1,7 @@
 /* lockstep bench: an engine's speed, memory and manners on one model. */
 #include "cli/command.h"
 
+#include "cli/bench_steps.h"
 #include "conformance/bench.h"
 #include "conformance/report/escape.h"
 #include "conformance/report/json_writer.h"
@@ -168,6 +169,8 @@ static lks_status bench(const struct options *options, struct result *r, lks_err
     struct input_request inputs = options_inputs(options, 0);
     TRY(options_setup(options, &r->request.setup, err));
     TRY(job_prepare(&r->job, options->arguments.items[0], options->math, &inputs, err));
+    if (options->steps)
+        return bench_steps(options, &r->job, &r->request.setup, err);
     TRY(bench_measure(&r->job, &r->request, &r->bench, err));
     struct bench_request ours = r->request;
     ours.subject = &optimized_subject;
@@ -201,6 +204,6 @@ const struct command bench_command = {
     "  lockstep bench superpoint --size 640x480 --frames 600 --background",
     .min_arguments = 1,
     .max_arguments = 1,
-    .options = WITH_INPUTS | WITH_ENGINE | WITH(CONFIG) | WITH(RUNS) | WITH(FRAMES) |
+    .options = WITH_INPUTS | WITH_ENGINE | WITH(CONFIG) | WITH(STEPS) | WITH(RUNS) | WITH(FRAMES) |
                WITH(BACKGROUND) | WITH(JSON),
     .run = run};

@@ -25,6 +25,7 @@ static int run(const struct options *options)
                                      .isa = options->isa,
                                      .quick = options->quick,
                                      .full = options->full},
+                          .steps = options->steps,
                           .max_memory = options->max_memory,
                           .ref_memory = options->ref_memory,
                           .timeout_ms = options->timeout_s * 1e3,
@@ -50,5 +51,5 @@ const struct command check_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .options = WITH_INPUTS | WITH_ENGINE | WITH_REPORTS | WITH(CONFIG) | WITH(REF_MEMORY) |
-               WITH(QUICK) | WITH(FULL) | WITH(TIMEOUT),
+               WITH(STEPS) | WITH(QUICK) | WITH(FULL) | WITH(TIMEOUT),
     .run = run};

@@ -14,6 +14,8 @@ struct result {
     struct setup setup;
     struct prediction prediction;
     bool predicted;
+    const struct subject *other; /* an engine that is not ours, which was asked to load it */
+    lks_error refusal;           /* its answer */
 };
 
 /* `planned` is their shapes in the predicted run, or NULL. */
@@ -74,6 +76,9 @@ static void print_result(FILE *out, const struct result *r)
     for (int i = 0; i < s->gap_count; i++)
         print_plain(out, "  %s: %d use%s, first '%s'\n", s->gaps[i].what, s->gaps[i].count,
                     plural(s->gaps[i].count), s->gaps[i].first);
+    if (r->other)
+        print_plain(out, "Engine\n  %s: %s\n", r->other->name,
+                    r->refusal.status ? r->refusal.message : "loads it");
     if (r->predicted)
         print_prediction(out, r);
 }
@@ -139,9 +144,27 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
         json_close(&w, '}');
     }
     json_close(&w, ']');
+    if (r->other) {
+        json_put_text(&w, "engine", r->other->name);
+        json_put_text(&w, "engine_refusal", r->refusal.status ? r->refusal.message : NULL);
+    }
     if (r->predicted)
         put_prediction(&w, &r->prediction);
     json_close(&w, '}');
+    return LKS_OK;
+}
+
+/* Another engine tells what it lacks only by trying, and its answer decides the exit status. */
+static lks_status ask_engine(const struct subject *subject, struct result *r, lks_error *err)
+{
+    void *instance;
+    r->other = subject;
+    r->setup.model = r->job.model;
+    if (subject->open(subject, &r->setup, &instance, err) != LKS_OK) {
+        r->refusal = *err;
+        return error_status(err);
+    }
+    subject->close(instance);
     return LKS_OK;
 }
 
@@ -152,9 +175,11 @@ static lks_status inspect(const struct options *options, struct result *r, lks_e
     struct input_request request = options_inputs(options, 0);
     TRY(job_open(&r->job, options->arguments.items[0], &request, options->math, err));
     TRY(survey_model(&r->job, &r->survey, err));
-    lks_status status = job_bind(&r->job, err);
-    if (status == LKS_OK && (options->size_count || options->shapes.count ||
-                             options->inputs.count || options->max_memory)) {
+    lks_status status =
+        options->subject->foreign ? ask_engine(options->subject, r, err) : job_bind(&r->job, err);
+    if (status == LKS_OK && !r->other &&
+        (options->size_count || options->shapes.count || options->inputs.count ||
+         options->max_memory)) {
         status = survey_predict(&r->job, &request, &r->setup, &r->prediction, err);
         r->predicted = status == LKS_OK;
     }
@@ -181,5 +206,5 @@ const struct command inspect_command = {
     "  lockstep inspect superpoint --size 3840x2160",
     .min_arguments = 1,
     .max_arguments = 1,
-    .options = WITH_INPUTS | (WITH_ENGINE & ~WITH(ENGINE)) | WITH(JSON),
+    .options = WITH_INPUTS | WITH_ENGINE | WITH(JSON),
     .run = run};

@@ -222,6 +222,8 @@ static const struct option_row rows[OPTION_COUNT] = {
                            FIELD(ref_memory)},
     [OPTION_QUICK] = {"quick", NULL, "sweep only sizes and threads", read_flag, FIELD(quick)},
     [OPTION_FULL] = {"full", NULL, "the thorough tier, for a release", read_flag, FIELD(full)},
+    [OPTION_STEPS] = {"steps", "N", "decode so many tokens greedily, with the model's cache",
+                      read_count, FIELD(steps)},
     [OPTION_RUNS] = {"runs", "N", "timed runs (default: about a second's worth)", read_count,
                      FIELD(runs)},
     [OPTION_FRAMES] = {"frames", "N", "run a 60 Hz loop beside the engine, and count late frames",

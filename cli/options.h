@@ -27,6 +27,7 @@ enum option_id {
     OPTION_REF_MEMORY,
     OPTION_QUICK,
     OPTION_FULL,
+    OPTION_STEPS,
     OPTION_RUNS,
     OPTION_FRAMES,
     OPTION_BACKGROUND,
@@ -85,7 +86,7 @@ struct options {
     const char *record_known;
     const char *isa, *output, *json, *junit, *html;
     size_t max_memory, ref_memory;
-    int runs, frames, jobs, timeout_s;
+    int steps, runs, frames, jobs, timeout_s;
     int cases, seconds, opset;
     uint64_t first;
     const char *ops, *format;

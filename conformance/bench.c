@@ -47,6 +47,12 @@ static int by_value(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+double sort_for_median(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, by_value);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
 static lks_status time_runs(const struct bench *b)
 {
     struct bench_result *r = b->result;
@@ -62,10 +68,9 @@ static lks_status time_runs(const struct bench *b)
     }
     r->idle_cpu_ms = subject_idle_cpu_ms(b->request->subject, b->instance, BENCH_IDLE_MS);
     memcpy(sorted, r->run_ms, (size_t)r->runs * sizeof *sorted);
-    qsort(sorted, (size_t)r->runs, sizeof *sorted, by_value);
+    r->median_ms = sort_for_median(sorted, r->runs);
     r->min_ms = sorted[0];
     r->max_ms = sorted[r->runs - 1];
-    r->median_ms = (sorted[(r->runs - 1) / 2] + sorted[r->runs / 2]) / 2;
     if (b->request->subject->peak_memory)
         r->engine_memory = b->request->subject->peak_memory(b->instance);
     r->process_memory = b->request->subject->usage ? r->engine_memory : system_peak_memory();

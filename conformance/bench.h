@@ -44,4 +44,7 @@ struct bench_result {
 lks_status bench_measure(struct job *job, const struct bench_request *request,
                          struct bench_result *result, lks_error *err);
 
+/* Sorts at least one value, and gives the median. */
+double sort_for_median(double *values, int count);
+
 #endif

@@ -1,5 +1,6 @@
 #include "conformance/check.h"
 
+#include "conformance/decode/feedings.h"
 #include "conformance/exam.h"
 #include "conformance/runner/workers.h"
 #include "model/system.h"
@@ -15,9 +16,11 @@ struct checking {
     struct job job;
     struct agenda agenda;
     struct report *report;
+    struct decoder decoder; /* with --steps */
     /* In the child. */
     const struct agenda_item *item;
     void *note;
+    struct generation expected;
 };
 
 static void on_config(void *user, const struct config *config)
@@ -61,6 +64,61 @@ static void work(void *user, int index, void *note, struct verdict *verdict)
                         .user = c};
     examine(&exam, verdict);
     tensors_free(c->job.inputs, c->job.model->graph.input_count);
+}
+
+/* Our engine is held to the reference's decoding. Another is held to its own, beyond the first way.
+ */
+static void work_decoding(void *user, int index, void *note, struct verdict *verdict)
+{
+    struct checking *c = user;
+    const struct check *check = c->check;
+    const struct subject *subject = check->wishes.subject;
+    struct generation *expected = &c->expected;
+    const struct subject *source =
+        subject->foreign && index != FEEDING_DECODED ? subject : &ref_subject;
+    c->item = &c->agenda.items[index];
+    c->note = note;
+    if (expected->subject != source) {
+        lks_error err;
+        on_config(c, NULL);
+        generation_free(expected);
+        *expected = (struct generation){&c->decoder, source, check->steps, true, check->stop};
+        if (generation_run(expected, &(struct setup){.config = c->item->configs[0]}, &err) !=
+            LKS_OK) {
+            expected->subject = NULL;
+            verdict_skip(verdict, &err);
+            return;
+        }
+    }
+    struct decoding_exam exam = {
+        expected,  subject, c->item->configs, c->item->config_count, check->max_memory,
+        on_config, c};
+    examine_feeding(&exam, (enum feeding)index, verdict);
+}
+
+/* Each way of feeding becomes an item, with the first size's inputs and its plain scenarios. */
+static lks_status list_feedings(struct checking *c, lks_error *err)
+{
+    struct agenda_item item = c->agenda.items[0];
+    TRY(inputs_make(c->job.ref, &item.request, c->job.inputs, err));
+    TRY(decoder_of(&c->job, &c->decoder, err));
+    item.config_count = 0;
+    for (int i = 0; i < c->agenda.items[0].config_count; i++)
+        if (item.configs[i].scenario == SCENARIO_PLAIN &&
+            (config_is_plain(&item.configs[i]) || c->check->wishes.full ||
+             c->check->wishes.config_count))
+            item.configs[item.config_count++] = item.configs[i];
+    if (item.config_count == 0)
+        return FAIL(err, LKS_INVALID, "--steps needs a configuration that names no scenario");
+    item.chosen = false;
+    item.work *= 3.0 * (double)(c->decoder.prompt_length + c->check->steps) /
+                 (double)c->decoder.prompt_length;
+    TRY(ARENA_NEW(&c->job.arena, c->agenda.items, FEEDING_COUNT, err));
+    for (c->agenda.count = 0; c->agenda.count < FEEDING_COUNT; c->agenda.count++) {
+        item.label = feeding_name((enum feeding)c->agenda.count);
+        c->agenda.items[c->agenda.count] = item;
+    }
+    return LKS_OK;
 }
 
 /* A list of words that remembers its first failure. */
@@ -110,6 +168,8 @@ static lks_status replay_words(struct checking *c, const struct agenda_item *ite
         add_word(&line, foreign->options[i]);
     if (check->math == LKS_MATH_FAST)
         add_word(&line, "--math=fast");
+    if (check->steps)
+        ADD_OPTION(&line, "--steps=%d", check->steps);
     if (check->max_memory)
         ADD_OPTION(&line, "--max-memory=%zu", check->max_memory);
     if (check->ref_memory)
@@ -140,7 +200,10 @@ static lks_status done(void *user, int index, struct verdict *verdict, lks_error
     const struct agenda_item *item = &c->agenda.items[index - at_exit];
     const char **words;
     TRY(replay_words(c, item, &words, err));
-    return report_add(c->report, index, at_exit ? "(at exit)" : item->label, words, verdict, err);
+    TRY(report_add(c->report, index, at_exit ? "(at exit)" : item->label, words, verdict, err));
+    if (c->check->steps && verdict->outcome == OUTCOME_SKIPPED && verdict->refusal == LKS_OK)
+        c->report->entries[c->report->entry_count - 1].is_known = true;
+    return LKS_OK;
 }
 
 static lks_status run_agenda(struct checking *c, lks_error *err)
@@ -151,6 +214,8 @@ static lks_status run_agenda(struct checking *c, lks_error *err)
     TRY(job_open(&c->job, check->model, &first, check->math, err));
     TRY(job_bind(&c->job, err));
     TRY(agenda_make(&c->job, &check->wishes, &c->agenda, err));
+    if (check->steps)
+        TRY(list_feedings(c, err));
     /* Long enough for a sanitizer or an emulator, at 20 million multiply-adds a second. */
     double patience_ms = 0;
     for (int i = 0; i < c->agenda.count; i++)
@@ -160,7 +225,7 @@ static lks_status run_agenda(struct checking *c, lks_error *err)
                         .timeout_ms = check->timeout_ms > 0 ? check->timeout_ms : patience_ms,
                         .max_memory = system_available_memory(),
                         .stop = check->stop,
-                        .work = work,
+                        .work = check->steps ? work_decoding : work,
                         .done = done,
                         .user = c};
     return workers_run(&jobs, err);

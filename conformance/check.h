@@ -10,6 +10,7 @@ struct check {
     const char *model;   /* a file or a built-in name */
     lks_math math;
     struct wishes wishes;
+    int steps;         /* of greedy decoding, which takes the place of sizes; or 0 */
     size_t max_memory; /* the engine's budget, or 0 */
     size_t ref_memory; /* above it the reference runs on windows; 0 is the default */
     double timeout_ms; /* for one configuration; 0 allows for the model's work */

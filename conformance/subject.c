@@ -52,6 +52,11 @@ static lks_status optimized_plan(void *instance, const lks_tensor *inputs, lks_f
     return lks_engine_plan(instance, inputs, NULL, footprint, err);
 }
 
+static lks_status optimized_keep(void *instance, int output, int input, lks_error *err)
+{
+    return lks_engine_keep(instance, output, input, err);
+}
+
 static size_t optimized_peak_memory(void *instance)
 {
     return engine_peak_memory(instance);
@@ -69,6 +74,7 @@ const struct subject optimized_subject = {.name = "optimized",
                                           .close = optimized_close,
                                           .node_report = optimized_node_report,
                                           .plan = optimized_plan,
+                                          .keep = optimized_keep,
                                           .peak_memory = optimized_peak_memory,
                                           .seams = optimized_seams};
 

@@ -79,6 +79,7 @@ struct subject {
     /* These may be NULL. They mean what their namesakes in engine.h and probe.h do. */
     lks_status (*plan)(void *instance, const lks_tensor *inputs, lks_footprint *footprint,
                        lks_error *err);
+    lks_status (*keep)(void *instance, int output, int input, lks_error *err);
     size_t (*peak_memory)(void *instance);
     int (*seams)(void *instance, double *fractions, int capacity);
     struct usage (*usage)(void *instance); /* of a subject in another process */

@@ -4,6 +4,7 @@
 #include "model/fpmode.h"
 #include "model/system.h"
 #include "optimized/run/stages.h"
+#include "optimized/run/state.h"
 #include "optimized/run/storage.h"
 #include "ref/interpreter.h"
 
@@ -12,6 +13,7 @@
 
 /* Progress is reported when it has moved this far. */
 #define PROGRESS_STEP 0.005
+#define MOST_PACKED_BYTES (256 << 20)
 
 struct lks_engine {
     struct workshop shop;
@@ -23,7 +25,7 @@ struct lks_engine {
 
 const char *pass_name(enum pass pass)
 {
-    return (const char *[]){"fold", "layout", "fuse", "tile", "reuse"}[pass];
+    return (const char *[]){"fold", "layout", "fuse", "tile", "reuse", "pack"}[pass];
 }
 
 static lks_status choose_kernels(struct workshop *shop, const char *isa, lks_error *err)
@@ -55,11 +57,23 @@ static lks_status start_pool(lks_engine *engine, const lks_engine_options *optio
     return pool_create(&pool, &engine->pool, err);
 }
 
+/* A second copy of a large model would take long to make, and might not fit. */
+static bool may_pack(const struct workshop *shop, const lks_model *model)
+{
+    double bytes = 0;
+    for (int v = 0; v < model->value_count; v++)
+        if (model->values[v].weight)
+            bytes += (double)tensor_count(&model->values[v].weight->shape) * sizeof(float);
+    return pass_is_on(shop, PASS_PACK) && bytes <= MOST_PACKED_BYTES &&
+           (!shop->memory.limit || 2 * bytes <= (double)shop->memory.limit);
+}
+
 static lks_status set_up(lks_engine *engine, const lks_model *model,
                          const lks_engine_options *options, lks_error *err)
 {
     struct workshop *shop = &engine->shop;
     shop->memory.limit = options->max_memory;
+    shop->packs = may_pack(shop, model);
     TRY(choose_kernels(shop, options->isa, err));
     TRY(program_create(&shop->program, model, err));
     TRY(frame_create(&shop->frame, &shop->program, &shop->memory, err));
@@ -102,6 +116,7 @@ void lks_engine_free(lks_engine *engine)
         return;
     struct workshop *shop = &engine->shop;
     pool_free(engine->pool);
+    state_forget(shop);
     plan_free(shop, engine->plans);
     kept_sweep(&shop->kept);
     storage_release(shop);
@@ -160,6 +175,7 @@ static lks_status plan_first_stage(lks_engine *engine, const lks_tensor *inputs,
 lks_status lks_engine_plan(lks_engine *engine, const lks_tensor *inputs, lks_tensor *outputs,
                            lks_footprint *footprint, lks_error *err)
 {
+    inputs = state_inputs(&engine->shop, inputs);
     TRY(model_check_inputs(engine->shop.program.model, inputs, err));
     fenv_t mode = fpmode_enter();
     stages_bind(&engine->shop, inputs);
@@ -245,6 +261,7 @@ lks_status lks_engine_run(lks_engine *engine, const lks_tensor *inputs, lks_tens
                           const lks_run_options *options, lks_error *err)
 {
     struct workshop *shop = &engine->shop;
+    inputs = state_inputs(shop, inputs);
     TRY(model_check_data(shop->program.model, inputs, err));
     TRY(check_buffers(shop->program.model, inputs, outputs, err));
     fenv_t mode = fpmode_enter();
@@ -258,6 +275,28 @@ lks_status lks_engine_run(lks_engine *engine, const lks_tensor *inputs, lks_tens
     if (errand.status == LKS_OK)
         watch_progress(&errand.watch, 1);
     return errand.status;
+}
+
+lks_status lks_engine_keep(lks_engine *engine, int output, int input, lks_error *err)
+{
+    TRY(state_pair(&engine->shop, &engine->arena, output, input, err));
+    plan_free(&engine->shop, engine->plans);
+    engine->plans = NULL;
+    return LKS_OK;
+}
+
+lks_status lks_engine_kept(const lks_engine *engine, int output, lks_tensor *copy, lks_error *err)
+{
+    const struct carry *carry = state_of_output(&engine->shop, output);
+    *copy = (lks_tensor){0};
+    if (!carry || !carry->held.value.dtype)
+        return FAIL(err, LKS_INVALID, "the engine holds no value for output %d", output);
+    return dense_copy(&carry->held.value, &carry->held.room, copy, err);
+}
+
+void lks_engine_forget(lks_engine *engine)
+{
+    state_forget(&engine->shop);
 }
 
 void engine_poison(lks_engine *engine, int byte)

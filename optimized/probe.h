@@ -6,9 +6,9 @@
 #include "model/graph.h"
 
 /* The planner's passes, each of which can be switched off. */
-enum pass { PASS_FOLD, PASS_LAYOUT, PASS_FUSE, PASS_TILE, PASS_REUSE, PASS_COUNT };
+enum pass { PASS_FOLD, PASS_LAYOUT, PASS_FUSE, PASS_TILE, PASS_REUSE, PASS_PACK, PASS_COUNT };
 
-/* "fold", "layout", "fuse", "tile" or "reuse". */
+/* "fold", "layout", "fuse", "tile", "reuse" or "pack". */
 const char *pass_name(enum pass pass);
 
 /* The elements lo <= index < hi of a node's first output, which one task wrote. */

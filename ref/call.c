@@ -28,10 +28,16 @@ static lks_status gather_inputs(struct call *c, bool running)
         if (value == NO_VALUE)
             continue;
         unsigned flags = op_input_at(c->op, i)->flags;
-        if (flags & SHAPING || (running && !(flags & SHAPE_ONLY)))
+        const struct weight *weight = c->frame->program->model->values[value].weight;
+        if (running && flags & AS_STORED && weight && weight_is_verbatim(weight) &&
+            !c->frame->values[value].data) {
+            c->held[i] = weight->shape;
+            c->held[i].data = (void *)weight->bytes;
+        } else if (flags & SHAPING || (running && !(flags & SHAPE_ONLY))) {
             TRY(frame_get(c->frame, value, &c->held[i], c->err));
-        else
+        } else {
             c->held[i] = tensor_share(&c->frame->values[value]);
+        }
         c->in[i] = &c->held[i];
         TRY(check_input(c, i));
     }
@@ -114,7 +120,9 @@ static lks_status run_widened(const struct call *c, const struct op *op, lks_dty
     for (int i = 0; i < c->in_count; i++) {
         if (!c->in[i])
             continue;
-        wide.in[i] = &wide.held[i];
+        wide.in[i] = op_input_at(op, i)->flags & AS_STORED ? c->in[i] : &wide.held[i];
+        if (wide.in[i] == c->in[i])
+            continue;
         TRY(widen(c, c->in[i], real, &wide.held[i]));
         if (wide.in[i]->dtype != c->in[i]->dtype)
             tensor_convert(c->in[i], wide.in[i]);

@@ -5,7 +5,7 @@
 #include "model/graph.h"
 #include "model/integers.h"
 
-#define MAX_OP_INPUTS 12
+#define MAX_OP_INPUTS 18
 #define MAX_OP_ATTRS 16
 
 enum input_flag {
@@ -15,7 +15,8 @@ enum input_flag {
     SHAPING = 1 << 3,    /* the shape rule reads its values */
     SHAPE_ONLY = 1 << 4, /* its values are never read, and `data` may be NULL */
     SEQUENCE = 1 << 5,   /* a sequence instead of a tensor */
-    ANY_KIND = 1 << 6    /* a tensor, a sequence or an empty optional */
+    ANY_KIND = 1 << 6,   /* a tensor, a sequence or an empty optional */
+    AS_STORED = 1 << 7   /* is not widened to `real`, and a weight may lie at any address */
 };
 
 struct op_input {

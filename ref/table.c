@@ -54,3 +54,23 @@ struct op_row op_lookup(const char *domain, const char *name, int opset)
     }
     return best;
 }
+
+lks_status call_within(const struct call *c, const char *name, int in_count, int out_count,
+                       struct call *inner)
+{
+    struct attr *attrs;
+    *inner = *c;
+    inner->op = op_lookup("", name, MAX_OPSET).f32;
+    inner->declared = inner;
+    inner->in_count = in_count;
+    inner->out_count = out_count;
+    TRY(SCRATCH(c, inner->in, max64(in_count, MAX_OP_INPUTS)));
+    TRY(SCRATCH(c, inner->out, out_count));
+    TRY(SCRATCH(c, attrs, MAX_OP_ATTRS));
+    for (int i = 0; i < MAX_OP_ATTRS && inner->op->attrs[i].name; i++) {
+        const struct attr *outer = attr_find(c, inner->op->attrs[i].name);
+        attrs[i] = outer ? *outer : inner->op->attrs[i];
+    }
+    inner->attrs = attrs;
+    return LKS_OK;
+}

@@ -15,4 +15,9 @@ struct op_row op_row_at(int index);
 /* The row that gives the operator's meaning at `opset`; both pointers are NULL if there is none. */
 struct op_row op_lookup(const char *domain, const char *name, int opset);
 
+/* A call of a standard operator inside `c`, with its attributes of the same names and no inputs
+ * yet. */
+lks_status call_within(const struct call *c, const char *name, int in_count, int out_count,
+                       struct call *inner);
+
 #endif

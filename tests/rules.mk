@@ -37,6 +37,7 @@ test-full: ready
 	$(BUILD)/lockstep conform --full --jobs $(JOBS)
 	@$(MAKE) --no-print-directory golden-builds
 	@$(MAKE) --no-print-directory test-elementary
+	@$(MAKE) --no-print-directory test-large-model
 
 SANITIZE_tsan := -fsanitize=thread
 SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
@@ -53,7 +54,7 @@ tsan asan:
 SEAMS := --config threads=2 --config threads=3,regions=5x7,small-tasks \
          --config threads=8,regions=16x16,small-tasks,shared
 SANITIZED_SHARD ?= 1/16
-small_input = $(if $(filter transformer,$1),--shape input_ids=2x19,--size 43x35)
+small_input = $(if $(filter transformer llama-tiny,$1),--shape input_ids=2x19,--size 43x35)
 
 run-sanitized: export TSAN_OPTIONS += halt_on_error=1
 run-sanitized: export UBSAN_OPTIONS += print_stacktrace=1

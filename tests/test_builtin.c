@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-enum { MAX_PORTS = 2, HEIGHT = 43, WIDTH = 70, LENGTH = 24 };
+enum { MAX_PORTS = 6, HEIGHT = 43, WIDTH = 70, LENGTH = 24 };
 
 static void succeed(lks_status status, const lks_error *err)
 {
@@ -44,6 +44,10 @@ static void make_inputs(const lks_model *model, int round, lks_tensor *inputs)
     inputs[1] = seeded_tensor(shape, (struct seeded){seed, 1, 1});
     for (int i = LENGTH / 4; i < LENGTH; i++)
         tensor_set_int(&inputs[1], round * LENGTH + i, 0);
+    for (int i = 2; i < lks_model_input_count(model); i++) {
+        const int64_t *cache = lks_model_input_type(model, i)->dims;
+        inputs[i] = tensor_of(LKS_FLOAT32, 4, (int64_t[]){2, cache[1], 0, cache[3]});
+    }
 }
 
 struct survey {
@@ -91,6 +95,7 @@ struct expectation {
 
 static const struct expectation expectations[] = {
     {"espcn", 4, {"float32[1,3,86,140]"}},
+    {"llama-tiny", 25, {"float32[2,24,1000]", "float32[2,2,24,16]"}},
     {"mobilenetv2", 100, {"float32[1,1000]"}},
     {"resnet18", 49, {"float32[1,1000]"}},
     {"superpoint", 35, {"float32[1,40,64]", "float32[1,256,5,8]"}},
@@ -179,9 +184,9 @@ static void an_unknown_name_lists_the_known_ones(void **state)
     lks_model *model;
     assert_int_equal(builtin_open("superpiont", &model, &err), LKS_INVALID);
     assert_null(model);
-    assert_string_equal(err.message,
-                        "superpiont: no such file or built-in model; the built-in models are "
-                        "espcn, mobilenetv2, resnet18, superpoint, transformer, yolov5n");
+    assert_string_equal(
+        err.message, "superpiont: no such file or built-in model; the built-in models are "
+                     "espcn, llama-tiny, mobilenetv2, resnet18, superpoint, transformer, yolov5n");
 }
 
 int main(void)

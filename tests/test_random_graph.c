@@ -155,7 +155,7 @@ static void impossible_wishes_are_refused(void **state)
     arena_free(&v.arena);
     assert_refused(vocabulary_create(&v, ",", 0, &err), err, LKS_INVALID, "no operator");
     assert_refused(vocabulary_create(&v, NULL, 99, &err), err, LKS_INVALID, "opsets 7 to");
-    assert_ok(vocabulary_create(&v, "Gelu", 13, &err), err);
+    assert_ok(vocabulary_create(&v, "Mish", 13, &err), err);
     assert_refused(random_graph(&v, &(struct choices){0}, &s, &err), err, LKS_UNSUPPORTED,
                    "no graph");
     arena_free(&v.arena);

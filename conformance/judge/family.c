@@ -13,13 +13,14 @@ static const char *const members[] = {
     [FAMILY_FUNCTION] = " Exp Log Pow Tan Cosh Asin Acos Atan ",
     [FAMILY_SATURATES] = " Sigmoid HardSigmoid Tanh Erf Softplus Elu Celu Selu Sin Cos Sinh Asinh "
                          "Acosh Atanh ",
-    [FAMILY_GATED] = " Gelu Swish HardSwish Mish ",
+    [FAMILY_GATED] = " Gelu QuickGelu Swish HardSwish Mish ",
     [FAMILY_SUMS] = " Add Sub Mul Sum MatMul Gemm Einsum Conv ConvTranspose Col2Im ReduceSum "
                     "ReduceL1 ReduceSumSquare ReduceProd CumSum CumProd ",
     [FAMILY_AVERAGES] = " Mean ReduceMean ReduceL2 AveragePool GlobalAveragePool LpPool "
                         "GlobalLpPool ",
     [FAMILY_SOFTMAX] = " Softmax LogSoftmax ",
-    [FAMILY_NORMALIZES] = " LayerNormalization RMSNormalization InstanceNormalization "
+    [FAMILY_NORMALIZES] = " SimplifiedLayerNormalization"
+                          " LayerNormalization RMSNormalization InstanceNormalization "
                           "GroupNormalization MeanVarianceNormalization LpNormalization LRN ",
     [FAMILY_INTERPOLATES] = " GridSample RoiAlign DeformConv ",
     [FAMILY_COMPOSITE] = " Range DFT STFT HannWindow HammingWindow BlackmanWindow MelWeightMatrix ",

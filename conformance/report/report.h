@@ -11,7 +11,7 @@ struct entry {
     int64_t order;
     const char *name, *message;
     const char *replay; /* shown for a failure */
-    bool is_known;      /* the known-failures file expects this skip */
+    bool is_known;      /* this skip is expected, as by the known-failures file */
     enum outcome outcome;
     lks_status refusal;
     int64_t elements, elements_compared;

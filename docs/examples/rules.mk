@@ -11,15 +11,21 @@ $(BUILD)/examples/%: $(BUILD)/obj/docs/examples/%.o $(BUILD)/liblockstep.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
+$(BUILD)/examples/generate: docs/examples/programs/generate.c $(BUILD)/liblockstep.a
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -Iinclude $(WARNINGS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
 .PHONY: examples run-examples plugin-tsan plugin-asan
 examples:
 	@$(SETUP) build examples
 	@$(MAKE) $(AGAIN) run-examples
 
-run-examples: $(BUILD)/lockstep $(addprefix $(BUILD)/examples/,infer matmul.so openblas.so xnnpack.so)
+run-examples: $(BUILD)/lockstep $(BUILD)/examples/generate \
+              $(addprefix $(BUILD)/examples/,infer matmul.so openblas.so xnnpack.so)
 	$< convert espcn $(BUILD)/examples/espcn.onnx
 	$< run espcn --size 32x24 --output $(BUILD)/examples/small
 	$(BUILD)/examples/infer $(BUILD)/examples/espcn.onnx $(BUILD)/examples/small/*.npy
+	$(BUILD)/examples/generate golden/models/llama-tiny.json 16 8 1 2 3
 	$< conform --engine $(BUILD)/examples/matmul.so --filter matmul --stable
 	$< conform --engine $(BUILD)/examples/openblas.so --filter matmul
 	$< conform --engine $(BUILD)/examples/xnnpack.so --filter conv/data --filter conv/geometry \

@@ -178,12 +178,27 @@ const struct recipe operator_recipes[] = {
     {"Attention", 0, 4, 4,
      "<h=<@1!1>><n=@c> Attention(x, @t[@0,$h,$n,@3], @t[@0,$h,$n,@c], <_!_!@t[@2,$n]>, "
      "<!is_causal=1,> <!scale=0.3,> <!softcap=2>)"},
+    {"GroupQueryAttention", F32 | TYPE(LKS_FLOAT16), 3, 3,
+     "<n=<#0,9>> y, k, v = @op(Concat(x, x, axis=2), x, x, @t[@0,1,$n,@2], @t[@0,1,$n,@2], "
+     "i32[@0]~@1-1..$n+@1-1, i32($n+@1), num_heads=2, kv_num_heads=1, <!local_window_size=3,> "
+     "<!softcap=2>)"},
+    {"MultiHeadAttention", 0, 3, 3,
+     "<n=@c> @op(x, @t[@0,$n,@2], @t[@0,$n,@c], _, <_!i32[@0,$n]~0..1>, num_heads=1)"},
+    {"MatMulNBits", 0, 1, 4,
+     "<n=@c><b=<2!4!8>> @op(x, const u8[$n,(@L+15)/16,2*$b], const @t[$n,(@L+15)/16], K=@L, N=$n, "
+     "block_size=16, bits=$b)"},
+    {"GatherBlockQuantized", TYPE(LKS_UINT8), 2, 2,
+     "@op(x, i64[@c]~0..@0, const f32[@0,(@1+7)/8], block_size=16)"},
+    {"SimplifiedLayerNormalization BiasGelu FastGelu", 0, 1, 4, "@op(x, const @t[@L])"},
+    {"SkipLayerNormalization SkipSimplifiedLayerNormalization", 0, 2, 3,
+     "<y!y, _, _, s> = @op(x, @t[@s], const @t[@L], <_!const @t[@L]>)"},
     {"FlexAttention", 0, 4, 4, "<n=@c> @op(x, @t[@0,@1,$n,@3], @t[@0,@1,$n,@c])", 26},
     {"LinearAttention", NARROW, 3, 3,
      "y, s = @op(x, @t[@s], @t[@0,@1,@c], q_num_heads=1, kv_num_heads=1, update_rule=linear)"},
     {"RotaryEmbedding", F32 | TYPE(LKS_FLOAT16), 4, 4,
      "@op(x, <@t[@0,@2,@3/2], @t[@0,@2,@3/2]!const @t[9,@3/2], const @t[9,@3/2], "
      "i64[@0,@2]~0..8>, interleaved=<0!1>)"},
+    {"RotaryEmbedding", F32, 4, 4, "@op(x, i64[@0,@2]~0..8, const @t[9,@3/2], const @t[9,@3/2])"},
     {"DFT", 0, 2, 2, "DFT(Unsqueeze(x, [2]), <_!@c>, <?20:1!axis=1>, <!inverse=1!onesided=1>)"},
     {"STFT", 0, 2, 2,
      "<k=<#1,@1>> STFT(Unsqueeze(x, [2]), <#1,4>, <const @t[$k]!_, $k>, onesided=<1!0>)"},

@@ -61,6 +61,18 @@ LKS_API lks_status lks_engine_plan(lks_engine *engine, const lks_tensor *inputs,
 LKS_API lks_status lks_engine_run(lks_engine *engine, const lks_tensor *inputs, lks_tensor *outputs,
                                   const lks_run_options *options, lks_error *err);
 
+/*
+ * From now on the engine keeps that output, and leaves its entry in `outputs` alone. While it holds
+ * a value, that is the input, whose entry in `inputs` is ignored. A cache that its model appends to
+ * grows where it lies. A run that fails can be tried again. What is kept is outside the budget.
+ */
+LKS_API lks_status lks_engine_keep(lks_engine *engine, int output, int input, lks_error *err);
+/* A copy of the value that it holds, which the caller frees with lks_tensor_free. */
+LKS_API lks_status lks_engine_kept(const lks_engine *engine, int output, lks_tensor *copy,
+                                   lks_error *err);
+/* Drops all that it holds, so that the next run reads those inputs again. */
+LKS_API void lks_engine_forget(lks_engine *engine);
+
 #ifdef __cplusplus
 }
 #endif

@@ -6,7 +6,7 @@
 #define OPTIMIZED_KERNELS_KERNELS_H
 
 #include "model/dtype.h"
-#include "model/integers.h"
+#include "ref/rules/window.h"
 #include "ref/rules/winograd.h"
 
 #define MAX_TILE_ROWS 12
@@ -127,6 +127,30 @@ struct filter {
     int64_t pitch, origin, wrap, wrap_span;
 };
 
+/* A matrix [terms, columns] where it lies, at any alignment. */
+struct stored {
+    const char *data;
+    lks_dtype dtype; /* FLOAT32, HALVES, or unsigned codes of 8, 4 or 2 bits, low bits first */
+    bool by_column; /* a column's terms are neighbours, as codes must be; otherwise a term's columns
+                     */
+    int64_t pitch;  /* the bytes from one such run to the next */
+};
+
+/*
+ * Some terms of its first columns; codes begin at a whole word. The code of term t and column c
+ * stands for (code - zeros[i]) * scales[i], where i = (t >> block_shift) * parameter_pitch + c.
+ * Both are readable for four whole vectors at a time. With no `zeros`, the middle code stands for
+ * 0.
+ */
+struct stored_part {
+    struct stored matrix;
+    struct range terms;
+    int64_t columns;
+    const float *scales, *zeros;
+    int64_t parameter_pitch;
+    int block_shift;
+};
+
 struct kernels {
     const char *isa;
     int lanes, panel; /* floats in a vector, and columns in a tile */
@@ -138,6 +162,10 @@ struct kernels {
     /* Writes channels from `column` on. False, with those undefined, if a sum may not be finite. */
     bool (*transform_output)(const struct patch *to, int64_t column, struct points from,
                              const struct tile_finish *finish);
+    /* Writes [panels, terms, width], each row padded to whole vectors. So is `width`. */
+    void (*unpack)(float *panels, int64_t width, const struct stored_part *part);
+    /* y[c] = chain over the part's terms t of x[t] * matrix[t][c] */
+    void (*multiply_row)(float *y, const float *x, const struct stored_part *part);
     map_function *const *map; /* by enum map_op */
     /* Copies elements of `size` bytes, at any alignment. */
     void (*copy)(struct sheet to, struct sheet from, int64_t rows, int64_t length, size_t size);

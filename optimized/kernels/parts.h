@@ -21,6 +21,8 @@ void ISA(transform_filters)(struct points to, const float *taps, int64_t stride)
 void ISA(transform_input)(struct points to, const struct patch *from);
 bool ISA(transform_output)(const struct patch *to, int64_t column, struct points from,
                            const struct tile_finish *finish);
+void ISA(unpack)(float *panels, int64_t width, const struct stored_part *part);
+void ISA(multiply_row)(float *y, const float *x, const struct stored_part *part);
 extern map_function *const ISA(map)[MAP_OP_COUNT];
 void ISA(copy)(struct sheet to, struct sheet from, int64_t rows, int64_t length, size_t size);
 void ISA(widen)(float *to, const void *from, lks_dtype dtype, int64_t count);

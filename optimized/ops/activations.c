@@ -108,10 +108,12 @@ static bool mish(struct builder *b)
     return true;
 }
 
+/* With no attribute, the row's code says whether it is the form with tanh. */
 static bool gelu(struct builder *b)
 {
-    struct slot x = *b->in[0];
-    if (strcmp(attr_of(b->call, "approximate")->s, "tanh") == 0) {
+    const struct attr *form = attr_find(b->call, "approximate");
+    struct slot x = b->in[1] ? map2(b, MAP_add, *b->in[0], *b->in[1]) : *b->in[0];
+    if (form ? strcmp(form->s, "tanh") == 0 : b->code) {
         const double linear = M_2_SQRTPI * M_SQRT2;
         struct slot cubic = scalar(b, (float)(linear * 0.044715));
         b->out[0] =
@@ -165,6 +167,10 @@ LOWERINGS(activations) = {
     {"Softsign", softsign},
     {"Mish", mish},
     {"Gelu", gelu},
+    {"Gelu", gelu, .domain = "com.microsoft"},
+    {"BiasGelu", gelu, .domain = "com.microsoft"},
+    {"FastGelu", gelu, true, .domain = "com.microsoft"},
+    {"QuickGelu", swish, .domain = "com.microsoft"},
     {"Clip", clip, .types = FLOAT32 | SHORT_INTEGERS},
     {0},
 };

@@ -2,6 +2,7 @@
 #include "optimized/ops/matmul.h"
 
 #include "optimized/ops/contraction.h"
+#include "optimized/ops/stored.h"
 #include "optimized/ops/table.h"
 
 /* With fewer rows than this, packing an operand that changes with each run does not pay. */
@@ -20,6 +21,14 @@ struct slot multiply_as(struct builder *b, enum tile_kind kind, struct slot left
         if (right.strides[d] == 0)
             right.dims[d] = 1;
     }
+    if (kind == TILE_PRODUCT && is_storable(&right) && right.buffer->origin == FROM_WEIGHTS &&
+        !b->packs) {
+        right.buffer = right.buffer->narrow ? right.buffer->narrow : right.buffer;
+        return multiply_in_place(b, &shape, left, right);
+    }
+    if (kind == TILE_PRODUCT && is_storable(&right) && right.buffer->origin == FROM_DATA &&
+        left.dims[last - 1] == 1)
+        return multiply_in_place(b, &shape, left, right);
     right = slot_insert_axis(right, right.rank - 2);
     bool in_place = right.buffer->origin == FROM_DATA && left.dims[last - 1] < PACKING_ROWS;
     if (!in_place || !view_panels(b, &right))

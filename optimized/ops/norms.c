@@ -2,6 +2,7 @@
 #include "optimized/ops/lines.h"
 #include "optimized/ops/table.h"
 #include "ref/rules/lines.h"
+#include "ref/rules/skip_norm.h"
 
 struct moments {
     struct slot mean, variance;
@@ -106,8 +107,32 @@ static bool layer_norm(struct builder *b)
     b->out[0] =
         b->in[2] ? map3(b, MAP_fma, y, *b->in[1], *b->in[2]) : map2(b, MAP_mul, y, *b->in[1]);
     for (int i = 1; i < b->call->out_count; i++)
-        b->out[i] = i == 1 ? m.mean : inverse;
+        b->out[i] = i == 1 && b->call->op->outputs > 2 ? m.mean : inverse;
     return true;
+}
+
+static bool skip_norm(struct builder *b)
+{
+    const struct call *outer = b->call;
+    const struct slot **given = b->in;
+    struct call inner;
+    must(b, skip_norm_inner(outer, &inner));
+    while (inner.out_count > 1 && b->node->outputs[inner.out_count - 1].value == NO_VALUE)
+        inner.out_count--;
+    b->code = skip_norm_centres(outer);
+    struct slot sum = map2(b, MAP_add, *given[0], *given[1]);
+    if (skip_norm_bias(outer))
+        sum = map2(b, MAP_add, sum, *given[b->code ? 4 : 3]);
+    if (outer->out_count > SKIP_SUM)
+        b->out[SKIP_SUM] = sum;
+    b->in = (const struct slot *[MAX_OP_INPUTS]){&sum, given[2], b->code ? given[3] : NULL};
+    b->call = &inner;
+    bool lowered = layer_norm(b);
+    b->call = outer;
+    b->in = given;
+    for (int i = 1; lowered && i < inner.out_count; i++)
+        b->out[i] = slot_broadcast(b->out[i], inner.out[i].rank, inner.out[i].dims);
+    return lowered;
 }
 
 static bool mean_variance_norm(struct builder *b)
@@ -138,6 +163,9 @@ LOWERINGS(norms) = {
     {"GroupNormalization", group_norm},
     {"LayerNormalization", layer_norm, true},
     {"RMSNormalization", layer_norm, false},
+    {"SimplifiedLayerNormalization", layer_norm, false},
+    {"SkipLayerNormalization", skip_norm, .domain = "com.microsoft"},
+    {"SkipSimplifiedLayerNormalization", skip_norm, .domain = "com.microsoft"},
     {"MeanVarianceNormalization", mean_variance_norm},
     {"LpNormalization", lp_norm},
     {0},

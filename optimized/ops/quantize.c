@@ -124,6 +124,7 @@ static bool qlinear(struct builder *b)
         b->in[i] = &operands[i];
     }
     b->call = &inner;
+    b->growing = 0;
     b->code = row->code;
     bool lowered = row->lower(b);
     b->call = outer;

@@ -12,6 +12,7 @@ struct lowering {
     uint32_t types;     /* of input 0; 0 means FLOAT32 */
     const char *domain; /* NULL for the default one */
     bool takes_empty;   /* inputs may be empty; SHAPING ones always may, and outputs never are */
+    bool takes_halves;  /* HALVES come as they are */
 };
 
 /* The table of optimized/ops/FAMILY.c, which ends with an empty row. The build finds it. */

@@ -87,9 +87,10 @@ static bool concat(struct builder *b)
     for (int i = 1; i < b->call->in_count; i++)
         if (b->in[i]->dims[axis] > largest->dims[axis])
             largest = b->in[i];
-    b->out[0] = new_slot_like(b, b->call->out, largest);
-    int64_t start = 0;
-    for (int i = 0; i < b->call->in_count; start += b->in[i++]->dims[axis])
+    b->out[0] = b->growing ? extended(b, 0, b->in[0], b->call->out, axis)
+                           : new_slot_like(b, b->call->out, largest);
+    int64_t start = b->growing ? b->in[0]->dims[axis] : 0;
+    for (int i = b->growing != 0; i < b->call->in_count; start += b->in[i++]->dims[axis])
         copy_into(b, slot_slice(b->out[0], axis, start, 1, b->in[i]->dims[axis]), *b->in[i]);
     return true;
 }

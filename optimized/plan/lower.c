@@ -60,6 +60,20 @@ static struct slot frame_slot(int value, struct slot slot)
     return slot;
 }
 
+/* A kept value, among its spare room. */
+static struct slot roomy_slot(struct planner *p, int value)
+{
+    const struct workshop *shop = p->shop;
+    const struct graph *graph = &shop->program.model->graph;
+    struct slot s = frame_slot(value, new_slot(&p->b, shop->values[value].room, NULL));
+    s.buffer->has_room = true;
+    s.buffer->heir = NO_VALUE;
+    for (const struct carry *carry = shop->carries; carry; carry = carry->next)
+        if (graph->inputs[carry->input].value == value)
+            s.buffer->heir = graph->outputs[carry->output].value;
+    return slot_within(s, &shop->frame.values[value]);
+}
+
 static const struct slot *input_slot(struct planner *p, int value)
 {
     const lks_tensor *t = &p->shop->frame.values[value];
@@ -69,6 +83,8 @@ static const struct slot *input_slot(struct planner *p, int value)
         set_slot(p, value, weight_slot(&p->b, value_of(p, value)->weight));
     else if (p->shop->values[value].folded)
         set_slot(p, value, fixed_slot(&p->b, t, origin_of(p, value)));
+    else if (p->shop->values[value].room)
+        set_slot(p, value, roomy_slot(p, value));
     else
         set_slot(p, value, frame_slot(value, new_slot(&p->b, t, NULL)));
     return slot_made(p, value);
@@ -80,7 +96,7 @@ static void note_imports(struct planner *p, const struct node *node)
     struct plan *plan = p->plan;
     for (int i = 0; i < node->input_count; i++) {
         int value = node->inputs[i].value;
-        if (value == NO_VALUE || origin_of(p, value) != FROM_DATA)
+        if (value == NO_VALUE || origin_of(p, value) == FROM_WEIGHTS)
             continue;
         const struct node *producer = value_of(p, value)->producer;
         if (producer && producer >= p->shop->program.model->graph.nodes + plan->first)
@@ -88,13 +104,15 @@ static void note_imports(struct planner *p, const struct node *node)
         struct value_state *state = &p->shop->values[value];
         const lks_tensor *t = &p->shop->frame.values[value];
         if (state->import_plan != plan->number) {
-            *PUSH(&p->b, plan->imports, plan->import_count) =
-                (struct import){value, tensor_like(t, t->dtype)};
+            *PUSH(&p->b, plan->imports, plan->import_count) = (struct import){
+                value, tensor_like(t, t->dtype), state->room ? *state->room : (lks_tensor){0},
+                origin_of(p, value) == FROM_SHAPES ? state->planned_in : 0};
             state->import_plan = plan->number;
             state->import = plan->import_count - 1;
         }
         lks_tensor *seen = &plan->imports[state->import].seen;
-        if (binding_flags(binding_of(p, node), node, i) & SHAPING && !seen->data)
+        if (binding_flags(binding_of(p, node), node, i) & SHAPING && !seen->data &&
+            origin_of(p, value) == FROM_DATA)
             seen->data =
                 memcpy(NEW(&p->b, char, lks_tensor_bytes(t) + 1), t->data, lks_tensor_bytes(t));
     }
@@ -167,7 +185,8 @@ static bool lower_with(struct builder *b, const struct lowering *row)
     b->in = (const struct slot **)NEW(b, struct slot *, max64(c->in_count, MAX_OP_INPUTS));
     for (int i = 0; i < c->in_count; i++) {
         b->in[i] = declared[i];
-        if (!declared[i] || c->op->opaque || !dtype_in(slot_dtype(declared[i]), HALVES))
+        if (!declared[i] || c->op->opaque || row->takes_halves ||
+            !dtype_in(slot_dtype(declared[i]), HALVES))
             continue;
         struct slot *wide = NEW(b, struct slot, 1);
         *wide = converted(b, *declared[i], LKS_FLOAT32);
@@ -202,6 +221,13 @@ static void gather_slots(struct planner *p, const struct node *node)
     }
     b->floor = floor;
     b->kernel_steps = 0;
+    b->growing = 0;
+    for (int i = 0; p->shop->carries && i < node->output_count && i < 32; i++) {
+        int value = node->outputs[i].value;
+        if (value != NO_VALUE && p->shop->values[value].grown_by &&
+            origin_of(p, value) == FROM_DATA)
+            b->growing |= 1U << i;
+    }
 }
 
 static const char *name_of_work(const struct builder *b, int first_step)
@@ -237,7 +263,10 @@ static void lower(struct planner *p, const struct node *node)
             continue;
         if (!p->shop->frame.values[value].data) /* or it is an output that an earlier plan made */
             p->shop->frame.values[value] = p->call.out[i];
-        set_slot(p, value, pass_is_on(p->shop, PASS_LAYOUT) ? b->out[i] : row_major(b, b->out[i]));
+        set_slot(p, value,
+                 pass_is_on(p->shop, PASS_LAYOUT) || b->out[i].buffer->has_room
+                     ? b->out[i]
+                     : row_major(b, b->out[i]));
     }
 }
 
@@ -294,9 +323,12 @@ static bool visit(struct planner *p, const struct node *node)
     if (!must_fold && (node_is_unplannable(frame, node) || !frame_can_shape(frame, node)))
         return false;
     note_imports(p, node);
-    for (int i = 0; i < node->output_count; i++)
-        if (node->outputs[i].value != NO_VALUE)
-            value_drop(p->shop, node->outputs[i].value);
+    for (int i = 0; i < node->output_count; i++) {
+        if (node->outputs[i].value == NO_VALUE)
+            continue;
+        value_drop(p->shop, node->outputs[i].value);
+        p->shop->values[node->outputs[i].value].planned_in = p->plan->number;
+    }
     if (must_fold) {
         fold(p, node);
         return true;
@@ -316,8 +348,9 @@ static void export(struct planner *p, const struct node *node, int value)
 {
     struct slot slot = *slot_made(p, value), dense = slot;
     const lks_tensor *shape = &p->shop->frame.values[value];
-    if (slot.buffer->storage != STORE_WORKING || slot.buffer->origin != FROM_DATA ||
-        !slot_is_whole(&slot) || !slot_is_row_major(&slot)) {
+    bool placed = slot.buffer->has_room && slot.buffer->value == value;
+    if (!placed && (slot.buffer->storage != STORE_WORKING || slot.buffer->origin != FROM_DATA ||
+                    !slot_is_whole(&slot) || !slot_is_row_major(&slot))) {
         p->b.node = node;
         p->b.floor = FROM_DATA;
         dense = new_slot(&p->b, shape, NULL);
@@ -326,11 +359,26 @@ static void export(struct planner *p, const struct node *node, int value)
     *PUSH(&p->b, p->plan->exports, p->plan->export_count) = frame_slot(value, dense).buffer;
 }
 
+static bool grows_own_cache(const struct workshop *shop, const struct node *node)
+{
+    int cache = node->output_count > 1 ? node->outputs[1].value : NO_VALUE;
+    return cache != NO_VALUE && shop->values[cache].grown_by &&
+           shop->values[cache].grown_by->held.value.dtype;
+}
+
+/* While decoding, each attention node has a plan to itself, and the plans between them last. */
+static bool takes(struct planner *p, const struct node *node)
+{
+    bool apart = p->plan->end > p->plan->first &&
+                 (grows_own_cache(p->shop, node) || grows_own_cache(p->shop, node - 1));
+    return !apart && visit(p, node);
+}
+
 void lower_nodes(struct planner *p)
 {
     const struct graph *graph = &p->shop->program.model->graph;
     struct plan *plan = p->plan;
-    for (; plan->end < graph->node_count && visit(p, &graph->nodes[plan->end]); plan->end++)
+    for (; plan->end < graph->node_count && takes(p, &graph->nodes[plan->end]); plan->end++)
         must(&p->b, watch_check(p->shop->frame.watch, p->b.err));
     for (const struct node *node = graph->nodes + plan->first; node < graph->nodes + plan->end;
          node++) {

@@ -41,7 +41,7 @@ lks_status plan_create(struct workshop *shop, int first, struct plan **plan, lks
     if (!(*plan = memory_alloc(NULL, 1, sizeof **plan, err)))
         return error_status(err);
     **plan = (struct plan){.number = ++shop->plans_made, .first = first, .end = first};
-    struct planner p = {{&(*plan)->arena, shop->kernels, .err = err}, shop, *plan};
+    struct planner p = {{&(*plan)->arena, shop->kernels, shop->packs, .err = err}, shop, *plan};
     struct memory before = shop->memory;
     lks_status status = run_passes(&p);
     shop->memory.limit = before.limit;
@@ -68,11 +68,19 @@ void plan_free(struct workshop *shop, struct plan *plan)
     }
 }
 
-bool plan_matches(const struct plan *plan, const struct frame *frame)
+bool plan_matches(const struct plan *plan, const struct workshop *shop)
 {
     for (int i = 0; i < plan->import_count; i++) {
         const lks_tensor *seen = &plan->imports[i].seen;
-        const lks_tensor *now = &frame->values[plan->imports[i].value];
+        const lks_tensor *now = &shop->frame.values[plan->imports[i].value];
+        if (plan->imports[i].planned_in) {
+            if (plan->imports[i].planned_in != shop->values[plan->imports[i].value].planned_in)
+                return false;
+            continue;
+        }
+        const lks_tensor *room = shop->values[plan->imports[i].value].room;
+        if (room ? !tensor_same_shape(room, &plan->imports[i].room) : plan->imports[i].room.dtype)
+            return false;
         if (now->kind != seen->kind || now->dtype != seen->dtype || !tensor_same_shape(now, seen))
             return false;
         if (seen->data &&

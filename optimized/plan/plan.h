@@ -8,7 +8,9 @@
 /* A value that the plan reads from the frame, as it was when planned. */
 struct import {
     int value;
-    lks_tensor seen; /* with data, if its values decided a shape */
+    lks_tensor seen;     /* with data, if its values decided a shape */
+    lks_tensor room;     /* as in struct held */
+    uint64_t planned_in; /* for a value that depends only on shapes, which is all that is noted */
 };
 
 struct plan {
@@ -39,7 +41,7 @@ lks_status plan_create(struct workshop *shop, int first, struct plan **plan, lks
 /* Frees a plan and those after it. */
 void plan_free(struct workshop *shop, struct plan *plan);
 /* Whether the frame's values are still those that the plan was made for. */
-bool plan_matches(const struct plan *plan, const struct frame *frame);
+bool plan_matches(const struct plan *plan, const struct workshop *shop);
 /* Whether a node has to run by itself in the reference, since no plan can hold it. */
 bool node_is_unplannable(const struct frame *frame, const struct node *node);
 

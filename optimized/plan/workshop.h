@@ -6,9 +6,24 @@
 #include "optimized/probe.h"
 #include "optimized/steps/step.h"
 
+/* A kept tensor. It lies at the start of each axis of `room`, or is dense if that is zeroed. */
+struct held {
+    lks_tensor value, room;
+};
+
+/* An output that the engine keeps as an input. */
+struct carry {
+    struct carry *next;
+    int output, input;
+    struct held held, next_held; /* zeroed if there is none */
+};
+
 struct value_state {
-    bool folded; /* its data stays in the frame between runs */
-    int output;  /* 1 + the first of the model's outputs that it is, or 0 */
+    bool folded;            /* its data stays in the frame between runs */
+    int output;             /* 1 + the first of the model's outputs that it is, or 0 */
+    const lks_tensor *room; /* during a run, the larger shape that its data lies in, or NULL */
+    const struct carry *grown_by; /* it is that pair's output, and may extend its input */
+    uint64_t planned_in;          /* the number of the last plan that took its node */
     /* These two hold for the plan of that number. */
     uint64_t slot_plan, import_plan;
     struct slot *slot;
@@ -22,10 +37,13 @@ struct workshop {
     const struct kernels *kernels;
     struct engine_tuning tuning;
     int threads;
+    bool packs; /* see struct builder */
 
     struct value_state *values;  /* by value */
     struct node_report *reports; /* by node */
     bool *delivered;             /* by output: the run allocated it */
+    struct carry *carries;
+    lks_tensor *inputs; /* of the present run, if there are carries */
     struct kept_store kept;
     void *working; /* one block, which each plan in turn lays its buffers in */
     uint64_t plans_made, plans_tidied;
@@ -52,6 +70,7 @@ static inline void value_drop(struct workshop *shop, int value)
     t->data = t->owner = NULL;
     lks_tensor_free(&held);
     shop->values[value].folded = false;
+    shop->values[value].room = NULL;
 }
 
 #endif

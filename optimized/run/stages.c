@@ -1,6 +1,7 @@
 #include "optimized/run/stages.h"
 
 #include "model/system.h"
+#include "optimized/run/state.h"
 #include "optimized/run/storage.h"
 
 #include <string.h>
@@ -10,6 +11,7 @@ void stages_bind(struct workshop *shop, const lks_tensor *inputs)
     const struct graph *graph = &shop->program.model->graph;
     for (int i = 0; i < graph->input_count; i++)
         shop->frame.values[graph->inputs[i].value] = tensor_borrow(&inputs[i]);
+    state_bind(shop);
 }
 
 void stages_unbind(struct workshop *shop)
@@ -21,13 +23,23 @@ void stages_unbind(struct workshop *shop)
 
 lks_status stages_plan(struct workshop *shop, struct plan **plan, int position, lks_error *err)
 {
-    if (*plan && (*plan)->first == position && (*plan)->end > position &&
-        plan_matches(*plan, &shop->frame))
+    if (*plan && (*plan)->first == position && (*plan)->end > position && plan_matches(*plan, shop))
         return LKS_OK;
+    /* Later plans stay if the new one ends where the old did. Under a budget they would crowd it.
+     */
+    struct plan *later = *plan && !shop->memory.limit ? (*plan)->next : NULL;
+    int end = later ? (*plan)->end : 0;
+    if (later)
+        (*plan)->next = NULL;
     plan_free(shop, *plan);
     if (shop->memory.limit)
         storage_release(shop);
-    TRY(plan_create(shop, position, plan, err));
+    lks_status status = plan_create(shop, position, plan, err);
+    if (status == LKS_OK && (*plan)->end == end)
+        (*plan)->next = later;
+    else
+        plan_free(shop, later);
+    TRY(status);
     if (shop->memory.limit)
         kept_sweep(&shop->kept);
     return LKS_OK;
@@ -50,7 +62,9 @@ static lks_status provide_exports(struct workshop *shop, const struct plan *plan
     for (int i = 0; i < plan->export_count; i++) {
         int value = plan->exports[i]->value, output = shop->values[value].output - 1;
         lks_tensor *t = &shop->frame.values[value];
-        if (output >= 0 && outputs[output].data) {
+        if (plan->exports[i]->has_room || state_of_output(shop, output)) {
+            TRY(state_provide(shop, plan->exports[i], err));
+        } else if (output >= 0 && outputs[output].data) {
             TRY(check_output(shop->program.model, output, &outputs[output], t, err));
             t->data = outputs[output].data;
         } else {
@@ -72,6 +86,8 @@ static lks_status run_alone(struct workshop *shop, const struct node *node, int 
     TRY(watch_check(shop->frame.watch, err));
     if (shop->memory.limit)
         storage_release(shop);
+    for (int i = 0; i < node_read_count(node); i++)
+        TRY(state_compact(shop, node_read(node, i), err));
     double start = shop->tuning.profile ? system_now_ms() : 0;
     TRY(frame_run(&shop->frame, node, err));
     shop->reports[node->id] = (struct node_report){
@@ -110,6 +126,7 @@ static lks_status deliver(struct workshop *shop, int index, lks_tensor *output, 
 {
     const lks_model *model = shop->program.model;
     int value = model->graph.outputs[index].value;
+    TRY(state_compact(shop, value, err));
     const lks_tensor *held = &shop->frame.values[value];
     if (!output->data && held->kind == LKS_TENSOR && held->owner &&
         !memory_is_shared(held->owner) && !shop->values[value].folded) {
@@ -136,6 +153,8 @@ static lks_status deliver_all(struct workshop *shop, lks_tensor *outputs, lks_er
     for (int i = 0; i < count; i++)
         shop->delivered[i] = false;
     for (int i = 0; i < count && status == LKS_OK; i++) {
+        if (state_of_output(shop, i))
+            continue;
         shop->delivered[i] = !outputs[i].data;
         status = deliver(shop, i, &outputs[i], err);
     }
@@ -169,5 +188,9 @@ lks_status stages_run(const struct executor *executor, struct plan **plans, lks_
     if (shop->plans_tidied != shop->plans_made)
         tidy(shop, *plans);
     shop->plans_tidied = shop->plans_made;
-    return deliver_all(shop, outputs, err);
+    lks_status status = state_prepare(shop, err);
+    if (status == LKS_OK)
+        status = deliver_all(shop, outputs, err);
+    state_commit(shop, status == LKS_OK);
+    return status;
 }

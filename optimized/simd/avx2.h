@@ -65,6 +65,12 @@ static inline void v_store_part(void *p, vf x, int count)
         memcpy(to, &rest, 4);
 }
 
+#define VECTOR_FLOAT16
+static inline vf v_load_float16(const void *p)
+{
+    return _mm256_cvtph_ps(_mm_loadu_si128(p));
+}
+
 static inline vf v_fma(vf a, vf b, vf c)
 {
     return _mm256_fmadd_ps(a, b, c);

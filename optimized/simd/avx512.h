@@ -46,6 +46,12 @@ static inline void v_store_part(void *p, vf x, int count)
     _mm512_mask_storeu_ps(p, first_lanes(count), x);
 }
 
+#define VECTOR_FLOAT16
+static inline vf v_load_float16(const void *p)
+{
+    return _mm512_cvtph_ps(_mm256_loadu_si256(p));
+}
+
 static inline vf v_fma(vf a, vf b, vf c)
 {
     return _mm512_fmadd_ps(a, b, c);

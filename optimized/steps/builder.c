@@ -244,7 +244,12 @@ static struct slot copied(struct builder *b, struct slot to, struct slot from)
 struct slot converted(struct builder *b, struct slot x, lks_dtype dtype)
 {
     lks_tensor shape = tensor_of(dtype, x.rank, x.dims);
-    return slot_dtype(&x) == dtype ? x : copied(b, new_slot_like(b, &shape, &x), x);
+    if (slot_dtype(&x) == dtype)
+        return x;
+    struct slot y = copied(b, new_slot_like(b, &shape, &x), x);
+    if (dtype == LKS_FLOAT32 && dtype_in(slot_dtype(&x), HALVES) && slot_is_whole(&x))
+        y.buffer->narrow = x.buffer;
+    return y;
 }
 
 struct slot row_major(struct builder *b, struct slot x)
@@ -279,4 +284,38 @@ struct slot reshaped(struct builder *b, struct slot x, int rank, const int64_t *
     }
     copy_into(b, through, x);
     return result;
+}
+
+static bool is_own_past(const struct builder *b, const struct buffer *past, int value)
+{
+    for (int i = 0; past->has_room && past->heir == value && i < b->node->input_count; i++)
+        if (b->node->inputs[i].value == past->value)
+            return true;
+    return false;
+}
+
+/* Room doubles, so that the copies of a growing cache add up to less than twice its size. */
+struct slot extended(struct builder *b, int output, const struct slot *past,
+                     const lks_tensor *shape, int axis)
+{
+    bool grows = b->growing >> output & 1;
+    int value = grows ? b->node->outputs[output].value : NO_VALUE;
+    bool in_place = grows && past && is_own_past(b, past->buffer, value);
+    for (int d = 0; in_place && d < shape->rank; d++)
+        in_place = shape->dims[d] <= past->buffer->shape.dims[d];
+    lks_tensor room = in_place ? past->buffer->shape : *shape;
+    if (grows && !in_place && (!past || past->dims[axis] < shape->dims[axis]))
+        room.dims[axis] *= 2;
+    struct slot y = slot_within(new_slot(b, &room, NULL), shape);
+    if (grows) {
+        y.buffer->storage = STORE_FRAME;
+        y.buffer->origin = FROM_DATA;
+        y.buffer->value = value;
+        y.buffer->has_room = true;
+        y.buffer->in_place = in_place;
+        y.buffer->heir = NO_VALUE;
+    }
+    if (past && !in_place)
+        copy_into(b, slot_slice(y, axis, 0, 1, past->dims[axis]), *past);
+    return y;
 }

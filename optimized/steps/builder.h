@@ -14,6 +14,7 @@
 struct builder {
     struct arena *arena;
     const struct kernels *kernels;
+    bool packs; /* products may keep packed copies of their weights */
     struct step **steps;
     struct buffer **buffers;
     int step_count, buffer_count;
@@ -27,6 +28,7 @@ struct builder {
      * for an integer type it must be whole, in range and never -0.
      */
     struct slot *out;
+    unsigned growing;  /* bit i: output i is kept for the next run, and may take spare room */
     int code;          /* from the lowering's row */
     int kernel_steps;  /* that it has had so far */
     enum origin floor; /* what its steps depend on besides their inputs */
@@ -73,6 +75,14 @@ struct slot map3(struct builder *b, enum map_op op, struct slot x, struct slot y
 
 /* Broadcasts `from` into `to`, converting by way of float32 if their types differ. */
 void copy_into(struct builder *b, struct slot to, struct slot from);
+
+/*
+ * Room for that output of the node, of that shape, which holds `past` at the start of `axis`. The
+ * caller writes the rest. `past` may be NULL. A growing output takes the place of its past, if it
+ * fits.
+ */
+struct slot extended(struct builder *b, int output, const struct slot *past,
+                     const lks_tensor *shape, int axis);
 
 /* Each of these gives `x` itself, or a view of it, if that will do. */
 struct slot converted(struct builder *b, struct slot x, lks_dtype dtype);

@@ -152,6 +152,13 @@ struct slot slot_slice(struct slot s, int axis, int64_t start, int64_t step, int
     return s;
 }
 
+struct slot slot_within(struct slot s, const lks_tensor *shape)
+{
+    for (int d = 0; d < s.rank; d++)
+        s.dims[d] = shape->dims[d];
+    return s;
+}
+
 struct slot slot_insert_axis(struct slot s, int axis)
 {
     for (int d = s.rank++; d > axis; d--) {

@@ -27,7 +27,11 @@ struct buffer {
     char *data;
     bool unaligned;         /* a weight where it lies in its file */
     struct buffer *aligned; /* the copy of such a weight, if a kernel needs one */
+    struct buffer *narrow;  /* the HALVES that it holds widened, element for element, or NULL */
     int value;              /* for STORE_FRAME */
+    bool has_room;          /* its value fills only the start of it */
+    bool in_place;          /* such an output is its input's memory */
+    int heir;               /* for such an input, the value that may extend it, or NO_VALUE */
     struct kept *kept;      /* for STORE_KEPT */
     uint64_t signature;     /* names the contents of one made from weights alone, across plans */
 
@@ -118,6 +122,8 @@ bool slot_equal(const struct slot *a, const struct slot *b);
 struct slot slot_permute(struct slot s, const int *perm);
 struct slot slot_swap_axes(struct slot s, int a, int b);
 struct slot slot_slice(struct slot s, int axis, int64_t start, int64_t step, int64_t count);
+/* The start of each axis, as far as that shape goes. */
+struct slot slot_within(struct slot s, const lks_tensor *shape);
 struct slot slot_broadcast(struct slot s, int rank, const int64_t *dims);
 /* A new axis of length 1 before `axis`. The rank must allow it. */
 struct slot slot_insert_axis(struct slot s, int axis);

@@ -92,6 +92,28 @@ static lks_status gelu(struct call *c)
     return map_with(c, (struct map){form == 0 ? gelu_by_erf : gelu_by_tanh});
 }
 
+static lks_status biased_shape(struct call *c)
+{
+    const lks_tensor *x = c->in[0];
+    REQUIRE(c,
+            !c->in[1] ||
+                (x->rank > 0 && c->in[1]->rank == 1 && c->in[1]->dims[0] == x->dims[x->rank - 1]),
+            "the bias, %s, does not fit the last axis of %s", tensor_text(c->in[1]).text,
+            tensor_text(x).text);
+    return same_as_input(c);
+}
+
+/* y = f(x + bias), where the row's `detail` is the map. */
+static lks_status biased(struct call *c)
+{
+    const struct map *f = c->op->detail;
+    const real *x = c->in[0]->data, *bias = c->in[1] ? c->in[1]->data : NULL;
+    real *y = c->out[0].data;
+    for (int64_t i = 0, count = tensor_count(c->out); i < count; i++)
+        y[i] = f->plain(bias ? x[i] + bias[i % c->in[1]->dims[0]] : x[i]);
+    return LKS_OK;
+}
+
 /* x + bias below -lambd, x - bias above lambd, and 0 between. Integers go by way of double. */
 static lks_status shrink(struct call *c)
 {
@@ -234,6 +256,14 @@ OP_TABLE(activation) = {
     {"Swish", .since = 24, .attrs = {{FLOAT_ATTR("alpha", 1)}}, MAP(FLOATS, .with_attrs = swish)},
     {"Gelu", .since = 20, .inputs = {{"X", FLOATS}},
      .attrs = {{STRING_ATTR("approximate", "none")}}, .shape = gelu_shape, .run = gelu},
+    {"Gelu", "com.microsoft", .since = 1, MAP(FLOATS, gelu_by_erf)},
+    {"QuickGelu", "com.microsoft", .since = 1, .attrs = {{FLOAT_ATTR("alpha", 1.702f)}},
+     MAP(FLOATS, .with_attrs = swish)},
+    {"BiasGelu", "com.microsoft", .since = 1, .inputs = {{"A", FLOATS}, {"B", FLOATS, SAME_TYPE}},
+     .shape = biased_shape, .run = biased, .detail = &(const struct map){gelu_by_erf}},
+    {"FastGelu", "com.microsoft", .since = 1,
+     .inputs = {{"X", FLOATS}, {"bias", FLOATS, SAME_TYPE | OPTIONAL}}, .shape = biased_shape,
+     .run = biased, .detail = &(const struct map){gelu_by_tanh}},
     {"Shrink", .since = 9, .inputs = {{"input", NUMBERS}},
      .attrs = {{FLOAT_ATTR("bias", 0)}, {FLOAT_ATTR("lambd", 0.5f)}}, .shape = same_as_input,
      .run = shrink},

@@ -1,7 +1,7 @@
-/* Attention, its linear form, and rotary position embedding. */
-#include "ref/ops/contraction.h"
+/* Attention, and ONNX Runtime's forms of it. */
+#include "ref/ops/rotary.h"
 #include "ref/rules/copy.h"
-#include "ref/rules/heads.h"
+#include "ref/rules/elementwise.h"
 #include "ref/rules/operands.h"
 #include "ref/softmax.h"
 
@@ -11,322 +11,252 @@
 /* Queries are scored so many at a time, so that memory does not grow with the square of length. */
 #define QUERY_BLOCK 64
 
-enum { QUERY, KEY, VALUE };
-enum { MASK = 3, PAST_KEY, PAST_VALUE, VALID_KEYS };
 /* The values of qk_matmul_output_mode. */
 enum stage { SCALED, CAPPED, MASKED, WEIGHTS };
 
-static lks_status read_heads(const struct call *c, struct heads *q, struct heads *k,
-                             struct heads *v)
+/* One node's work. Its pointers may be NULL. */
+struct attending {
+    const struct call *c;
+    struct attention a;
+    struct heads heads[3]; /* the queries, and then the caches of keys and values */
+    lks_tensor tensors[3];
+    const lks_tensor *mask, *lengths, *sinks, *shown;
+};
+
+static int64_t length_of(const struct attending *w, int64_t sample)
 {
-    TRY(heads_of(c, c->in[QUERY], "q_num_heads", q));
-    TRY(heads_of(c, c->in[KEY], "kv_num_heads", k));
-    TRY(heads_of(c, c->in[VALUE], "kv_num_heads", v));
-    return heads_agree(c, q, k, v);
+    return w->lengths ? tensor_int(w->lengths, sample) : 0;
 }
 
-static int64_t past_length(const struct call *c)
+/* Makes heads[which] a copy of the node's own queries, keys or values, plus their part of `bias`.
+ */
+static lks_status take_heads(struct attending *w, int which, const real *bias)
 {
-    return c->in[PAST_KEY] ? c->in[PAST_KEY]->dims[2] : 0;
-}
-
-static lks_tensor cache_shape(const struct heads *h, int64_t length)
-{
-    return (lks_tensor){h->tensor->dtype, 4, {h->batch, h->heads, length, h->size}};
-}
-
-static lks_status check_mask(const struct call *c, const lks_tensor *scores)
-{
-    const lks_tensor *mask = c->in[MASK];
-    lks_tensor covered = *scores;
-    if (mask && mask->rank > 0)
-        covered.dims[3] = min64(covered.dims[3], mask->dims[mask->rank - 1]);
-    REQUIRE(c, !mask || broadcasts_to(mask, &covered), "attn_mask, %s, does not fit the scores, %s",
-            tensor_text(mask).text, tensor_text(scores).text);
-    return require_shape(c, VALID_KEYS, 1, scores->dims);
-}
-
-static lks_status attention_shape(struct call *c)
-{
-    struct heads q, k, v;
-    int64_t stage = attr_of(c, "qk_matmul_output_mode")->i;
-    TRY(read_heads(c, &q, &k, &v));
-    REQUIRE(c, stage >= SCALED && stage <= WEIGHTS,
-            "qk_matmul_output_mode is %" PRId64 ", but must be from 0 to 3", stage);
-    REQUIRE(c, !c->in[PAST_KEY] == !c->in[PAST_VALUE], "past_key and past_value go together");
-    REQUIRE(c, !c->in[PAST_KEY] || c->in[PAST_KEY]->rank == 4, "past_key must have 4 axes");
-    int64_t past = past_length(c), total = past + k.length;
-    lks_tensor past_key = cache_shape(&k, past), past_value = cache_shape(&v, past);
-    TRY(require_shape(c, PAST_KEY, 4, past_key.dims));
-    TRY(require_shape(c, PAST_VALUE, 4, past_value.dims));
-
-    lks_tensor outputs[4] = {{0},
-                             cache_shape(&k, total),
-                             cache_shape(&v, total),
-                             {q.tensor->dtype, 4, {q.batch, q.heads, q.length, total}}};
-    TRY(check_mask(c, &outputs[3]));
-    TRY(heads_resized(c, &q, v.size, &outputs[0]));
-    memcpy(c->out, outputs, (size_t)c->out_count * sizeof *outputs);
+    const struct attention *a = &w->a;
+    struct heads own = which == QUERY ? a->q : which == KEY ? a->k : a->v, from = own;
+    int64_t first = which == QUERY ? 0 : a->q.heads + (which - KEY) * a->k.heads;
+    if (a->packed)
+        from.heads = a->q.heads + 2 * a->k.heads;
+    lks_tensor shape = cache_shape(&own, own.length);
+    TRY(scratch_like(w->c, &shape, REAL_DTYPE, &w->tensors[which]));
+    own.tensor = &w->tensors[which];
+    w->heads[which] = own;
+    for (int64_t n = 0; n < own.batch * own.heads * own.length; n++) {
+        int64_t token = n % own.length, head = n / own.length % own.heads;
+        const real *x = matrix_row(
+            head_matrix(&from, n / own.length / own.heads, a->packed ? first + head : head), token);
+        real *y = tensor_at(own.tensor, n * own.size);
+        for (int64_t i = 0; i < own.size; i++)
+            y[i] = bias ? x[i] + bias[first * a->q.size + head * own.size + i] : x[i];
+    }
     return LKS_OK;
 }
 
-/* Puts the past before keys or values, in `cache`, and makes `h` refer to that. */
-static lks_status extend_cache(const struct call *c, int which, struct heads *h, lks_tensor *cache)
+/* Rounds new keys or values to the cache's type, so that this run sees what later ones will. */
+static lks_status round_to_cache(const struct attending *w, int which)
 {
-    int64_t past = past_length(c);
-    real *data = which < c->out_count ? c->out[which].data : NULL;
-    *cache = cache_shape(h, past + h->length);
-    if (!data)
-        TRY(SCRATCH(c, data, tensor_count(cache)));
-    cache->data = data;
-    if (past > 0)
-        copy_along(2, cache, 0, c->in[PAST_KEY + which - KEY], 0, past);
+    lks_tensor rounded;
+    TRY(as_dtype(w->c, &w->tensors[which],
+                 w->c->declared->in[which == VALUE && !w->a.packed ? VALUE : QUERY]->dtype,
+                 &rounded));
+    if (rounded.data != w->tensors[which].data)
+        tensor_convert(&rounded, &w->tensors[which]);
+    return LKS_OK;
+}
 
-    struct heads whole = {cache, h->batch, h->heads, past + h->length, h->size};
-    for (int64_t n = 0; n < h->batch * h->heads; n++)
-        for (int64_t i = 0; i < h->length; i++)
-            memcpy(matrix_row(head_matrix(&whole, n / h->heads, n % h->heads), past + i),
-                   matrix_row(head_matrix(h, n / h->heads, n % h->heads), i),
-                   (size_t)h->size * sizeof(real));
-    *h = whole;
+/* The cache is the past, then zeros, with each sample's own tokens laid at their positions. */
+static lks_status extend_cache(struct attending *w, int which)
+{
+    const struct call *c = w->c;
+    struct heads *h = &w->heads[which];
+    lks_tensor cache = cache_shape(h, w->a.keys);
+    real *room;
+    TRY(round_to_cache(w, which));
+    if (which < c->out_count)
+        room = memset(c->out[which].data, 0, lks_tensor_bytes(&cache));
+    else
+        TRY(SCRATCH(c, room, tensor_count(&cache)));
+    cache.data = room;
+    if (w->a.past > 0)
+        copy_along(2, &cache, 0, c->in[w->a.past_input + which - KEY], 0, w->a.past);
+    for (int64_t n = 0; h->length > 0 && n < h->batch * h->heads; n++) {
+        int64_t position = first_position(&w->a, length_of(w, n / h->heads));
+        memcpy(tensor_at(&cache, (n * w->a.keys + position) * h->size),
+               tensor_at(h->tensor, n * h->length * h->size),
+               (size_t)(h->length * h->size) * sizeof(real));
+    }
+    w->tensors[which] = cache;
+    h->length = w->a.keys;
     return LKS_OK;
 }
 
 /* Adds the mask to the scores of `query`, which is a sample, a head and a position. */
-static void mask_scores(const struct call *c, const int64_t query[3], real *scores, int64_t count)
+static void mask_scores(const struct attending *w, const int64_t query[3], real *scores,
+                        int64_t count)
 {
-    const lks_tensor *mask = c->in[MASK];
-    int64_t strides[4] = {0}, visible = count;
-    if (mask) {
-        broadcast_strides(mask, 4, strides);
-        if (strides[3] != 0)
-            visible = mask->dims[mask->rank - 1];
-    }
-    if (attr_of(c, "is_causal")->i)
-        visible = min64(visible, past_length(c) + query[2] + 1);
-    if (c->in[VALID_KEYS])
-        visible = min64(visible, tensor_int(c->in[VALID_KEYS], query[0]));
-
+    struct range visible = visible_keys(&w->a, length_of(w, query[0]), query[2]);
+    int64_t strides[4] = {0};
+    if (w->mask)
+        broadcast_strides(w->mask, 4, strides);
     for (int64_t j = 0, start = index_offset(query, strides, 3); j < count; j++) {
-        real bias = mask && j < visible ? (real)tensor_double(mask, start + j * strides[3]) : 0;
-        if (mask && mask->dtype == LKS_BOOL)
+        bool seen = j >= visible.begin && j < visible.end;
+        real bias = w->mask && seen ? (real)tensor_double(w->mask, start + j * strides[3]) : 0;
+        if (w->mask && w->mask->dtype == LKS_BOOL)
             bias = bias != 0 ? 0 : -INFINITY;
-        scores[j] += j < visible ? bias : -INFINITY;
+        scores[j] += seen ? bias : -INFINITY;
     }
 }
 
-static void show_scores(const struct call *c, enum stage stage, const int64_t query[3],
+static void show_scores(const struct attending *w, enum stage stage, const int64_t query[3],
                         const real *scores)
 {
-    if (c->out_count < 4 || attr_of(c, "qk_matmul_output_mode")->i != stage)
+    if (!w->shown || attr_of(w->c, "qk_matmul_output_mode")->i != stage)
         return;
-    const lks_tensor *shown = &c->out[3];
     int64_t strides[4];
-    tensor_strides(shown, strides);
-    memcpy(tensor_at(shown, index_offset(query, strides, 3)), scores,
-           (size_t)shown->dims[3] * sizeof *scores);
+    tensor_strides(w->shown, strides);
+    memcpy(tensor_at(w->shown, index_offset(query, strides, 3)), scores,
+           (size_t)w->shown->dims[3] * sizeof *scores);
 }
 
-/* Turns one query's products with the keys into weights. */
-static void weigh(const struct call *c, real scale, const int64_t query[3], real *scores,
-                  int64_t count)
+/* Turns one query's products with the keys into weights. A sink's score goes just before them. */
+static void weigh(const struct attending *w, const int64_t query[3], real *scores, int64_t count)
 {
-    real cap = attr_of(c, "softcap")->f;
+    real scale = (real)w->a.scale, cap = w->a.cap;
     for (int64_t j = 0; j < count; j++)
         scores[j] *= scale;
-    show_scores(c, SCALED, query, scores);
+    show_scores(w, SCALED, query, scores);
     for (int64_t j = 0; cap > 0 && j < count; j++)
         scores[j] = cap * real_tanh(scores[j] / cap);
-    show_scores(c, CAPPED, query, scores);
-    mask_scores(c, query, scores, count);
-    show_scores(c, MASKED, query, scores);
-    softmax_row(scores, scores, count);
-    show_scores(c, WEIGHTS, query, scores);
+    show_scores(w, CAPPED, query, scores);
+    mask_scores(w, query, scores, count);
+    show_scores(w, MASKED, query, scores);
+    if (w->a.has_sink)
+        scores[-1] = w->sinks ? (real)tensor_double(w->sinks, query[1]) : 0;
+    softmax_row(scores - w->a.has_sink, scores - w->a.has_sink, count + w->a.has_sink);
+    show_scores(w, WEIGHTS, query, scores);
 }
 
 /* Y = softmax(softcap * tanh(scale * (Q K') / softcap) + mask) V, head by head. */
-static lks_status attention(struct call *c)
+static lks_status attend(struct attending *w)
 {
-    struct heads q, k, v;
-    lks_tensor keys, values;
+    const struct call *c = w->c;
+    const struct heads *q = &w->heads[QUERY], *k = &w->heads[KEY], *v = &w->heads[VALUE];
+    struct heads y = {&c->out[0], q->batch, q->heads, q->length, v->size};
     real *scores;
-    TRY(read_heads(c, &q, &k, &v));
-    TRY(extend_cache(c, KEY, &k, &keys));
-    TRY(extend_cache(c, VALUE, &v, &values));
-    TRY(SCRATCH(c, scores, min64(QUERY_BLOCK, q.length) * k.length));
-    struct heads y = {&c->out[0], q.batch, q.heads, q.length, v.size};
-    real scale =
-        attr_of(c, "scale")->given ? attr_of(c, "scale")->f : (real)heads_default_scale(&q);
-
-    for (int64_t n = 0; q.length > 0 && n < q.batch * q.heads; n++) {
-        int64_t sample = n / q.heads, head = n % q.heads, shared = head / (q.heads / k.heads);
-        for (int64_t first = 0; first < q.length; first += QUERY_BLOCK) {
-            int64_t rows = min64(QUERY_BLOCK, q.length - first);
-            struct matrix s = matrix_dense(scores, rows, k.length);
-            TRY(multiply(c, matrix_rows(head_matrix(&q, sample, head), first, rows),
-                         matrix_transposed(head_matrix(&k, sample, shared)), s));
+    TRY(extend_cache(w, KEY));
+    TRY(extend_cache(w, VALUE));
+    TRY(SCRATCH(c, scores, 1 + min64(QUERY_BLOCK, q->length) * (k->length + 1)));
+    for (int64_t n = 0; q->length > 0 && n < q->batch * q->heads; n++) {
+        int64_t sample = n / q->heads, head = n % q->heads, shared = head / (q->heads / k->heads);
+        int64_t keys = sample_keys(&w->a, length_of(w, sample));
+        for (int64_t first = 0; first < q->length; first += QUERY_BLOCK) {
+            int64_t rows = min64(QUERY_BLOCK, q->length - first);
+            struct matrix s = {scores + 1, rows, keys, keys + 1, 1};
+            TRY(multiply(c, matrix_rows(head_matrix(q, sample, head), first, rows),
+                         matrix_transposed(matrix_rows(head_matrix(k, sample, shared), 0, keys)),
+                         s));
             for (int64_t i = 0; i < rows; i++)
-                weigh(c, scale, (int64_t[]){sample, head, first + i}, matrix_row(s, i), k.length);
-            TRY(multiply(c, s, head_matrix(&v, sample, shared),
+                weigh(w, (int64_t[]){sample, head, first + i}, matrix_row(s, i), keys);
+            TRY(multiply(c, s, matrix_rows(head_matrix(v, sample, shared), 0, keys),
                          matrix_rows(head_matrix(&y, sample, head), first, rows)));
         }
     }
     return LKS_OK;
 }
 
-enum { PAST_STATE = 3, DECAY, BETA };
-
-/* Refuses a gate that the rule lacks or needs, or whose last axis is neither size. */
-static lks_status check_gate(const struct call *c, int i, bool needed, int64_t size, int64_t other)
+static lks_status attention_shape(struct call *c)
 {
-    const lks_tensor *gate = c->in[i], *q = c->in[QUERY];
-    REQUIRE(c, needed == (gate != NULL), "the update_rule '%s' %s the input %s",
-            attr_of(c, "update_rule")->s, needed ? "needs" : "does not take",
-            c->op->inputs[i].name);
-    if (gate && gate->rank == 3 && gate->dims[2] == other)
-        size = other;
-    return require_shape(c, i, 3, (int64_t[]){q->dims[0], q->dims[1], size});
+    struct attention a;
+    int64_t stage = attr_of(c, "qk_matmul_output_mode")->i;
+    REQUIRE(c, stage >= SCALED && stage <= WEIGHTS,
+            "qk_matmul_output_mode is %" PRId64 ", but must be from 0 to 3", stage);
+    TRY(attention_of(c, &a));
+    return attention_outputs(c, &a);
 }
 
-static lks_status linear_attention_shape(struct call *c)
+static lks_status attention(struct call *c)
 {
-    static const char *const rules[] = {"linear", "gated", "delta", "gated_delta", NULL};
-    struct heads q, k, v;
-    int rule;
-    TRY(attr_choice(c, "update_rule", rules, &rule));
-    TRY(read_heads(c, &q, &k, &v));
-    REQUIRE(c, q.tensor->rank == 3 && k.length == q.length,
-            "the query %s must have 3 axes, and the length of the key %s",
-            tensor_text(q.tensor).text, tensor_text(k.tensor).text);
-    lks_tensor state = {c->in[c->in[PAST_STATE] ? PAST_STATE : QUERY]->dtype,
-                        4,
-                        {k.batch, k.heads, k.size, v.size}};
-    TRY(tensor_validate(&state, c->err));
-    TRY(require_shape(c, PAST_STATE, 4, state.dims));
-    TRY(check_gate(c, DECAY, rule & 1, k.heads, k.heads * k.size));
-    TRY(check_gate(c, BETA, rule & 2, k.heads, 1));
-    if (c->out_count > 1)
-        c->out[1] = state;
-    return heads_resized(c, &q, v.size, &c->out[0]);
+    struct attending w = {c, .mask = c->in[MASK], .lengths = c->in[VALID_KEYS],
+                          .shown = c->out_count > 3 ? &c->out[3] : NULL};
+    TRY(attention_of(c, &w.a));
+    for (int which = QUERY; which <= VALUE; which++)
+        TRY(take_heads(&w, which, NULL));
+    return attend(&w);
 }
 
-/* Element `i` of the `count` that a gate has for one token. A narrower gate repeats its values. */
-static real gate_at(const lks_tensor *gate, int64_t token, int64_t i, int64_t count)
+static lks_status multi_head_shape(struct call *c)
 {
-    return ((const real *)gate->data)[token * gate->dims[2] + i / (count / gate->dims[2])];
+    struct attention a;
+    TRY(multi_head_of(c, &a));
+    return attention_outputs(c, &a);
 }
 
-/* S = exp(decay) * S, u = beta * (v - k S) or just v, and then S = fma(k', u, S). */
-static lks_status update_state(const struct call *c, const struct heads *k, const struct heads *v,
-                               const int64_t at[3], struct matrix state, real *update)
+/* mask = attention_bias + (0 for a key that counts, or else mask_filter_value). */
+static lks_status mask_padding(struct attending *w, lks_tensor *mask)
 {
-    int64_t sample = at[0], head = at[1], t = at[2], token = sample * k->length + t;
-    struct matrix key = matrix_rows(head_matrix(k, sample, head), t, 1);
-    const real *value = matrix_row(head_matrix(v, sample, head), t);
-    for (int64_t i = 0; c->in[DECAY] && i < k->size; i++) {
-        real factor =
-            real_exp(gate_at(c->in[DECAY], token, head * k->size + i, k->heads * k->size));
-        for (int64_t j = 0; j < v->size; j++)
-            matrix_row(state, i)[j] *= factor;
-    }
-    if (c->in[BETA]) {
-        real beta = gate_at(c->in[BETA], token, head, k->heads);
-        TRY(multiply(c, key, state, matrix_dense(update, 1, v->size)));
-        for (int64_t j = 0; j < v->size; j++)
-            update[j] = beta * (value[j] - update[j]);
-        value = update;
-    }
-    for (int64_t i = 0; i < k->size; i++)
-        for (int64_t j = 0; j < v->size; j++)
-            matrix_row(state, i)[j] =
-                real_fma(matrix_row(key, 0)[i], value[j], matrix_row(state, i)[j]);
-    return LKS_OK;
-}
-
-/* Each token updates its head's state S, and its queries then read y = scale * (q S). */
-static lks_status linear_attention(struct call *c)
-{
-    struct heads q, k, v;
-    real *states = c->out_count > 1 ? c->out[1].data : NULL, *update, *out = c->out[0].data;
-    TRY(read_heads(c, &q, &k, &v));
-    struct heads y = {&c->out[0], q.batch, q.heads, q.length, v.size};
-    int64_t state_count = k.batch * k.heads * k.size * v.size, group = q.heads / k.heads;
-    TRY(SCRATCH(c, update, v.size));
-    if (!states)
-        TRY(SCRATCH(c, states, state_count));
-    for (int64_t i = 0; i < state_count; i++)
-        states[i] = c->in[PAST_STATE] ? optional_reals(c, PAST_STATE)[i] : 0;
-
-    for (int64_t n = 0; n < k.batch * k.heads; n++) {
-        int64_t sample = n / k.heads, head = n % k.heads;
-        struct matrix state = matrix_dense(states + n * k.size * v.size, k.size, v.size);
-        for (int64_t t = 0; t < k.length; t++) {
-            TRY(update_state(c, &k, &v, (int64_t[]){sample, head, t}, state, update));
-            for (int64_t h = head * group; h < (head + 1) * group; h++)
-                TRY(multiply(c, matrix_rows(head_matrix(&q, sample, h), t, 1), state,
-                             matrix_rows(head_matrix(&y, sample, h), t, 1)));
+    const lks_tensor *padding = w->c->in[MHA_PADDING], *bias = w->mask;
+    const struct attention *a = &w->a;
+    lks_tensor kept = {
+        padding->dtype, 4, {a->q.batch, 1, padding->rank == 3 ? a->q.length : 1, a->keys}};
+    lks_tensor shape = kept;
+    real filter = attr_of(w->c, "mask_filter_value")->f;
+    if (bias)
+        TRY(broadcast_shape(w->c, &shape, bias));
+    TRY(scratch_like(w->c, &shape, REAL_DTYPE, mask));
+    for (struct rows r = rows_of(mask, &kept, bias, NULL); rows_next(&r);)
+        for (int64_t i = 0; i < r.length; i++) {
+            int64_t at = row_at(&r, 0, i);
+            bool counts = padding->rank == 1 ? at % a->keys < tensor_int(padding, at / a->keys)
+                                             : tensor_int(padding, at) > 0;
+            real term = counts ? 0 : filter;
+            ((real *)mask->data)[r.start + i] =
+                bias ? ((const real *)bias->data)[row_at(&r, 1, i)] + term : term;
         }
-    }
-    real scale =
-        attr_of(c, "scale")->f != 0 ? attr_of(c, "scale")->f : (real)heads_default_scale(&q);
-    for (int64_t i = 0, count = tensor_count(y.tensor); i < count; i++)
-        out[i] *= scale;
+    w->mask = mask;
     return LKS_OK;
 }
 
-enum { COSINES = 1, SINES, POSITIONS };
-
-static lks_status rotary_shape(struct call *c)
+/* Keys and values that come with their heads apart have had their bias already. */
+static lks_status multi_head(struct call *c)
 {
-    const lks_tensor *cosines = c->in[COSINES], *positions = c->in[POSITIONS];
-    struct heads x;
-    TRY(heads_of(c, c->in[0], "num_heads", &x));
-    int64_t rotated = attr_of(c, "rotary_embedding_dim")->i;
-    rotated = rotated == 0 ? x.size : rotated;
-    REQUIRE(c, rotated > 0 && rotated <= x.size && rotated % 2 == 0,
-            "cannot rotate %" PRId64 " elements, in pairs, of a head of %" PRId64, rotated, x.size);
-
-    /* One sample's positions may serve the whole batch. */
-    const lks_tensor *tokens = positions ? positions : cosines;
-    int64_t batch = tokens->rank > 0 && tokens->dims[0] == 1 ? 1 : x.batch;
-    TRY(require_shape(c, POSITIONS, 2, (int64_t[]){batch, x.length}));
-    if (positions)
-        TRY(require_shape(c, COSINES, 2, (int64_t[]){cosines->dims[0], rotated / 2}));
-    else
-        TRY(require_shape(c, COSINES, 3, (int64_t[]){batch, x.length, rotated / 2}));
-    TRY(require_shape(c, SINES, cosines->rank, cosines->dims));
-    return same_as_input(c);
+    struct attending w = {c, .mask = c->in[MHA_SCORE_BIAS]};
+    lks_tensor mask;
+    TRY(multi_head_of(c, &w.a));
+    for (int which = QUERY; which <= VALUE; which++)
+        TRY(take_heads(&w, which, c->in[which]->rank == 3 ? optional_reals(c, MHA_BIAS) : NULL));
+    if (c->in[MHA_PADDING])
+        TRY(mask_padding(&w, &mask));
+    return attend(&w);
 }
 
-/* Each pair (a, b) becomes (cos * a - sin * b, sin * a + cos * b), with no fused step. */
-static lks_status rotary_embedding(struct call *c)
+static lks_status group_query_shape(struct call *c)
 {
-    const lks_tensor *cosines = c->in[COSINES], *positions = c->in[POSITIONS];
-    struct heads x, y;
-    TRY(heads_of(c, c->in[0], "num_heads", &x));
-    TRY(heads_of(c, &c->out[0], "num_heads", &y));
-    int64_t pairs = cosines->dims[cosines->rank - 1];
-    int64_t step = attr_of(c, "interleaved")->i ? 2 : 1, gap = step == 2 ? 1 : pairs;
-    int64_t tokens = tensor_span(positions ? positions : cosines, 0, 2);
+    struct attention a;
+    struct rotation r;
+    TRY(group_query_of(c, &a));
+    TRY(group_rotation_of(c, &a, &r));
+    return attention_outputs(c, &a);
+}
 
-    memcpy(c->out[0].data, c->in[0]->data, lks_tensor_bytes(c->in[0]));
-    for (int64_t token = 0; token < x.batch * x.length; token++) {
-        int64_t row = token % tokens;
-        if (positions)
-            TRY(resolve_index(c, tensor_int(positions, row), cosines->dims[0], &row));
-        const real *cosine = optional_reals(c, COSINES) + row * pairs;
-        const real *sine = optional_reals(c, SINES) + row * pairs;
-        for (int64_t head = 0; head < x.heads; head++) {
-            real *pair = matrix_row(head_matrix(&y, token / x.length, head), token % x.length);
-            for (int64_t i = 0; i < pairs; i++) {
-                real a = pair[i * step], b = pair[i * step + gap];
-                pair[i * step] = cosine[i] * a - sine[i] * b;
-                pair[i * step + gap] = sine[i] * a + cosine[i] * b;
-            }
-        }
+static lks_status group_query(struct call *c)
+{
+    struct attending w = {c, .mask = c->in[GQA_SCORE_BIAS], .lengths = c->in[GQA_LAST_KEYS],
+                          .sinks = c->in[GQA_SINKS]};
+    struct rotation r;
+    TRY(group_query_of(c, &w.a));
+    TRY(group_rotation_of(c, &w.a, &r));
+    for (int64_t sample = 0; sample < w.a.q.batch; sample++)
+        TRY(check_last_key(&w.a, length_of(&w, sample), c->err));
+    for (int which = QUERY; which <= VALUE; which++) {
+        TRY(take_heads(&w, which, NULL));
+        if (r.pairs && which != VALUE)
+            TRY(rotate(c, &r, &w.heads[which]));
     }
-    return LKS_OK;
+    return attend(&w);
 }
+
+#define INT32S TYPE(LKS_INT32)
+#define ALIKE FLOATS, OPTIONAL | SAME_TYPE
 
 OP_TABLE(attention) = {
     {"Attention", .since = 23,
@@ -346,28 +276,57 @@ OP_TABLE(attention) = {
                {FLOAT_ATTR("softcap", 0)},
                {ATTR("softmax_precision", ATTR_INT)}},
      .shape = attention_shape, .run = attention},
-    {"LinearAttention", .since = 27,
+    {"MultiHeadAttention", "com.microsoft", .since = 1,
      .inputs = {{"query", FLOATS},
-                {"key", FLOATS, SAME_TYPE},
-                {"value", FLOATS, SAME_TYPE},
-                {"past_state", FLOATS, OPTIONAL},
-                {"decay", FLOATS, OPTIONAL | SAME_TYPE},
-                {"beta", FLOATS, OPTIONAL | SAME_TYPE}},
-     .outputs = 2,
-     .attrs = {{INT_ATTR("q_num_heads", 0), .required = true},
-               {INT_ATTR("kv_num_heads", 0), .required = true},
-               {STRING_ATTR("update_rule", "gated_delta")},
+                {"key", ALIKE},
+                {"value", ALIKE},
+                {"bias", ALIKE},
+                {"key_padding_mask", INT32S, OPTIONAL},
+                {"attention_bias", ALIKE},
+                {"past_key", ALIKE},
+                {"past_value", ALIKE},
+                {"past_sequence_length", INT32S, OPTIONAL},
+                {"cache_indirection", INT32S, OPTIONAL}},
+     .outputs = 4,
+     .attrs = {{INT_ATTR("num_heads", 0), .required = true},
+               {INT_ATTR("unidirectional", 0)},
                {FLOAT_ATTR("scale", 0)},
-               {INT_ATTR("chunk_size", 64)}},
-     .shape = linear_attention_shape, .run = linear_attention},
-    {"RotaryEmbedding", .since = 23,
-     .inputs = {{"X", FLOATS},
-                {"cos_cache", FLOATS, SAME_TYPE},
-                {"sin_cache", FLOATS, SAME_TYPE},
-                {"position_ids", TYPE(LKS_INT64), OPTIONAL}},
-     .attrs = {{INT_ATTR("interleaved", 0)},
-               {INT_ATTR("num_heads", 0)},
-               {INT_ATTR("rotary_embedding_dim", 0)}},
-     .shape = rotary_shape, .run = rotary_embedding},
+               {FLOAT_ATTR("mask_filter_value", -10000)}},
+     .shape = multi_head_shape, .run = multi_head},
+    {"GroupQueryAttention", "com.microsoft", .since = 1,
+     .inputs = {{"query", FLOATS},
+                {"key", ALIKE},
+                {"value", ALIKE},
+                {"past_key", ALIKE},
+                {"past_value", ALIKE},
+                {"seqlens_k", INT32S},
+                {"total_sequence_length", INT32S, SHAPING},
+                {"cos_cache", ALIKE | AS_STORED},
+                {"sin_cache", ALIKE | AS_STORED},
+                {"position_ids", TYPE(LKS_INT64), OPTIONAL},
+                {"attention_bias", ALIKE},
+                {"head_sink", ALIKE},
+                {"k_scale", FLOATS, OPTIONAL},
+                {"v_scale", FLOATS, OPTIONAL},
+                {"q_norm_weight", ALIKE},
+                {"k_norm_weight", ALIKE},
+                {"query_seqlens", INT32S, OPTIONAL}},
+     .outputs = 4,
+     .attrs = {{INT_ATTR("num_heads", 0), .required = true},
+               {INT_ATTR("kv_num_heads", 0), .required = true},
+               {INT_ATTR("causal", 1)},
+               {INT_ATTR("do_rotary", 0)},
+               {INT_ATTR("rotary_interleaved", 0)},
+               {INT_ATTR("local_window_size", -1)},
+               {INT_ATTR("smooth_softmax", -1)},
+               {INT_ATTR("qk_output", 0)},
+               {INT_ATTR("sliding_window_cache", 0)},
+               {FLOAT_ATTR("scale", 0)},
+               {FLOAT_ATTR("softcap", 0)},
+               {FLOAT_ATTR("qk_norm_epsilon", 1e-6f)},
+               {STRING_ATTR("k_quant_type", "NONE")},
+               {STRING_ATTR("v_quant_type", "NONE")},
+               {INT_ATTR("kv_cache_bit_width", 0)}},
+     .shape = group_query_shape, .run = group_query},
     {0},
 };

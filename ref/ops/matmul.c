@@ -11,8 +11,19 @@ struct columns {
 static void gather_columns(const void *context, int64_t term, real *restrict strip)
 {
     const struct columns *s = context;
-    const real *b = (real *)s->b.data + term * s->b.row_step + s->first * s->b.column_step;
-    copy_strided(strip, 1, b, s->b.column_step, s->count);
+    int64_t at = term * s->b.row_step + s->first * s->b.column_step;
+    if (!s->b.stored) {
+        copy_strided(strip, 1, (real *)s->b.data + at, s->b.column_step, s->count);
+        return;
+    }
+    lks_tensor b = {s->b.stored, .data = s->b.data};
+    if (b.dtype == REAL_DTYPE)
+        for (int64_t j = 0; j < s->count; j++)
+            memcpy(&strip[j], (char *)b.data + (at + j * s->b.column_step) * (int64_t)sizeof(real),
+                   sizeof(real));
+    else
+        for (int64_t j = 0; j < s->count; j++)
+            strip[j] = (real)tensor_double(&b, at + j * s->b.column_step);
 }
 
 static void store_columns(const void *context, int64_t row, const real *restrict strip)
@@ -26,7 +37,7 @@ static void store_columns(const void *context, int64_t row, const real *restrict
 lks_status multiply(const struct call *c, struct matrix a, struct matrix b, struct matrix y)
 {
     /* The transposed product has the same chains, and fills its strips better if y is narrow. */
-    bool narrow = y.columns < STRIP / 4 && y.columns < y.rows;
+    bool narrow = !b.stored && y.columns < STRIP / 4 && y.columns < y.rows;
     struct matrix left = narrow ? matrix_transposed(b) : a;
     struct columns s = {narrow ? matrix_transposed(a) : b, narrow ? matrix_transposed(y) : y};
     struct product product = {.rows = left.rows,
@@ -49,6 +60,14 @@ static uint64_t integer_at(lks_dtype dtype, struct matrix m, int64_t i, int64_t 
 {
     lks_tensor t = {.dtype = dtype, .data = m.data};
     return (uint64_t)tensor_int(&t, i * m.row_step + j * m.column_step);
+}
+
+/* A matrix within `t`, which may be a weight as it lies in its file. */
+static struct matrix within(const lks_tensor *t, struct matrix m)
+{
+    if (t->dtype != REAL_DTYPE || (uintptr_t)t->data % sizeof(real) != 0)
+        m.stored = t->dtype;
+    return m;
 }
 
 /* A product into the dense matrix `y`, of `real` or of integers, which wrap. */
@@ -82,7 +101,7 @@ lks_status multiply_stacks(const struct call *c, const lks_tensor *a, const lks_
         void *right =
             tensor_at(b, index_offset(index, m.b_strides, m.batch.rank) * m.terms * m.columns);
         TRY(multiply_as(c, y->dtype, matrix_dense(left, m.rows, m.terms),
-                        matrix_dense(right, m.terms, m.columns), tensor_at(y, at)));
+                        within(b, matrix_dense(right, m.terms, m.columns)), tensor_at(y, at)));
         index_next(index, m.batch.dims, m.batch.rank);
     }
     return LKS_OK;
@@ -135,7 +154,7 @@ static lks_status gemm(struct call *c)
     lks_tensor shape;
     int64_t steps[2] = {0};
     TRY(gemm_of(c, c->in[0], c->in[1], addend, operands, &shape));
-    TRY(multiply_as(c, out->dtype, operands[0], operands[1], out->data));
+    TRY(multiply_as(c, out->dtype, operands[0], within(c->in[1], operands[1]), out->data));
     if (addend)
         broadcast_strides(addend, 2, steps);
 
@@ -156,11 +175,12 @@ static lks_status gemm(struct call *c)
 #define PRODUCT_TYPES (FLOATS | INDICES | TYPE(LKS_UINT32) | TYPE(LKS_UINT64))
 
 OP_TABLE(matmul) = {
-    {"MatMul", .since = 1, .inputs = {{"A", PRODUCT_TYPES}, {"B", PRODUCT_TYPES, SAME_TYPE}},
+    {"MatMul", .since = 1,
+     .inputs = {{"A", PRODUCT_TYPES}, {"B", PRODUCT_TYPES, SAME_TYPE | AS_STORED}},
      .shape = matmul_shape, .run = matmul},
     {"Gemm", .since = 6,
      .inputs = {{"A", PRODUCT_TYPES},
-                {"B", PRODUCT_TYPES, SAME_TYPE},
+                {"B", PRODUCT_TYPES, SAME_TYPE | AS_STORED},
                 {"C", PRODUCT_TYPES, SAME_TYPE | OPTIONAL}},
      .attrs = {{FLOAT_ATTR("alpha", 1)},
                {FLOAT_ATTR("beta", 1)},

@@ -3,6 +3,7 @@
 #include "ref/rules/elementwise.h"
 #include "ref/rules/lines.h"
 #include "ref/rules/operands.h"
+#include "ref/rules/skip_norm.h"
 #include "ref/sums.h"
 
 #include <inttypes.h>
@@ -220,7 +221,7 @@ static lks_status normalize_layers(struct call *c, struct moments (*measure)(con
         for (int64_t i = 0; i < l.length; i++)
             y[i] = (x[i] - m.mean) * inverse;
         for (int i = 1; i < c->out_count; i++)
-            ((real *)c->out[i].data)[l.number] = i == 1 ? m.mean : inverse;
+            ((real *)c->out[i].data)[l.number] = i == 1 && c->op->outputs > 2 ? m.mean : inverse;
     }
     scale_layers(c);
     return LKS_OK;
@@ -234,6 +235,36 @@ static lks_status layer_norm(struct call *c)
 static lks_status rms_norm(struct call *c)
 {
     return normalize_layers(c, moments_about_zero);
+}
+
+static lks_status skip_shape(struct call *c)
+{
+    struct call inner;
+    TRY(skip_norm_inner(c, &inner));
+    for (int i = 0; i < c->out_count; i++)
+        c->out[i] = i < SKIP_SUM ? inner.out[i] : tensor_like(c->in[0], c->in[0]->dtype);
+    return LKS_OK;
+}
+
+/* The norm, along the last axis, of (input + skip) + bias. */
+static lks_status skip_norm(struct call *c)
+{
+    const lks_tensor *bias = skip_norm_bias(c);
+    struct call inner;
+    lks_tensor sum;
+    TRY(skip_norm_inner(c, &inner));
+    if (c->out_count > SKIP_SUM)
+        sum = c->out[SKIP_SUM];
+    else
+        TRY(scratch_like(c, c->in[0], REAL_DTYPE, &sum));
+    for (struct rows r = rows_of(&sum, c->in[1], bias, NULL); rows_next(&r);)
+        for (int64_t i = 0; i < r.length; i++) {
+            real x = value_at(c->in[0], r.start + i) + value_at(c->in[1], row_at(&r, 0, i));
+            ((real *)sum.data)[r.start + i] = bias ? x + value_at(bias, row_at(&r, 1, i)) : x;
+        }
+    inner.in[0] = &sum;
+    inner.out = c->out;
+    return skip_norm_centres(c) ? layer_norm(&inner) : rms_norm(&inner);
 }
 
 static lks_status mean_variance_shape(struct call *c)
@@ -333,6 +364,14 @@ static lks_status local_response_norm(struct call *c)
     .inputs = {{"X", FLOATS}, {"scale", FLOATS, SAME_TYPE}, {"bias", FLOATS, SAME_TYPE}},          \
     .shape = group_shape, .run = group_norm
 #define LAYER_NORM .attrs = {{INT_ATTR("axis", -1)}, {EPSILON}, {STASH_TYPE}}, .shape = layer_shape
+#define SKIP_NORM(...)                                                                             \
+    "com.microsoft", .since = 1,                                                                   \
+                     .inputs = {{"input", FLOATS},                                                 \
+                                {"skip", FLOATS, SAME_TYPE},                                       \
+                                {"gamma", FLOATS, SAME_TYPE},                                      \
+                                __VA_ARGS__},                                                      \
+                     .outputs = 4, .attrs = {{FLOAT_ATTR("epsilon", 1e-12f)}},                     \
+                     .shape = skip_shape, .run = skip_norm
 
 OP_TABLE(norm) = {
     {"BatchNormalization", .since = 6, BATCH_NORM, .outputs = 5,
@@ -348,6 +387,11 @@ OP_TABLE(norm) = {
      .outputs = 3, LAYER_NORM, .run = layer_norm},
     {"RMSNormalization", .since = 23, .inputs = {{"X", FLOATS}, {"scale", FLOATS}}, LAYER_NORM,
      .run = rms_norm},
+    {"SimplifiedLayerNormalization", .since = 1, .inputs = {{"X", FLOATS}, {"scale", FLOATS}},
+     .outputs = 2, LAYER_NORM, .run = rms_norm},
+    {"SkipLayerNormalization",
+     SKIP_NORM({"beta", FLOATS, OPTIONAL | SAME_TYPE}, {"bias", FLOATS, OPTIONAL | SAME_TYPE})},
+    {"SkipSimplifiedLayerNormalization", SKIP_NORM({"bias", FLOATS, OPTIONAL | SAME_TYPE})},
     {"MeanVarianceNormalization", .since = 9, .inputs = {{"X", FLOATS}},
      .attrs = {{ATTR("axes", ATTR_INTS)}}, .shape = mean_variance_shape, .run = mean_variance_norm},
     {"LpNormalization", .since = 1, .inputs = {{"input", FLOATS}},

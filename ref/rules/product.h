@@ -8,6 +8,7 @@
 struct matrix {
     void *data;
     int64_t rows, columns, row_step, column_step;
+    lks_dtype stored; /* if set, its elements have this type, and lie at any address */
 };
 
 static inline struct matrix matrix_dense(void *data, int64_t rows, int64_t columns)
@@ -17,7 +18,7 @@ static inline struct matrix matrix_dense(void *data, int64_t rows, int64_t colum
 
 static inline struct matrix matrix_transposed(struct matrix m)
 {
-    return (struct matrix){m.data, m.columns, m.rows, m.column_step, m.row_step};
+    return (struct matrix){m.data, m.columns, m.rows, m.column_step, m.row_step, m.stored};
 }
 
 /* A stack of products [rows, terms] x [terms, columns], by the rules of NumPy's matmul. */

@@ -1,6 +1,5 @@
 #include "ref/rules/qlinear.h"
 
-#include "model/limits.h"
 #include "ref/table.h"
 
 #include <string.h>
@@ -27,24 +26,12 @@ static lks_status check_pair(const struct call *c, int scale, lks_dtype dtype)
 lks_status qlinear_inner(const struct call *c, struct call *inner, lks_tensor **operands)
 {
     struct qlinear_layout at = qlinear_layout_of(c);
-    struct attr *attrs;
     REQUIRE(c, at.first == 0 || (at.operands > 0 && (c->in_count - at.first) % 3 == 0),
             "each operand needs a scale and a zero point");
     if (attr_find(c, "channels_last") && attr_of(c, "channels_last")->i)
         return FAIL(c->err, LKS_UNSUPPORTED, "channels_last is not supported");
-    *inner = *c;
-    inner->op = op_lookup("", c->op->name + strlen("QLinear"), MAX_OPSET).f32;
-    inner->declared = inner;
-    inner->in_count = at.operands;
-    TRY(SCRATCH(c, inner->in, max64(at.operands, MAX_OP_INPUTS)));
-    TRY(SCRATCH(c, inner->out, 1));
+    TRY(call_within(c, c->op->name + strlen("QLinear"), at.operands, 1, inner));
     TRY(SCRATCH(c, *operands, at.operands));
-    TRY(SCRATCH(c, attrs, MAX_OP_ATTRS));
-    for (int i = 0; i < MAX_OP_ATTRS && inner->op->attrs[i].name; i++) {
-        const struct attr *outer = attr_find(c, inner->op->attrs[i].name);
-        attrs[i] = outer ? *outer : inner->op->attrs[i];
-    }
-    inner->attrs = attrs;
 
     for (int i = 0, input = at.first; i < at.operands; i++, input += 3) {
         const lks_tensor *x = c->in[input];

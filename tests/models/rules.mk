@@ -30,3 +30,12 @@ models: $(MODELS_READY)
 
 test-models: ready models
 	@$(RUN_PYTHON) tests/models/verify.py $(MODELS_ARGUMENTS)
+
+# A 4.4 GB decoder, under a budget far below its size.
+$(MODELS_FOLDER)/large_llama.onnx: tests/models/large_llama.py $(MODELS_READY)
+	@$(RUN_PYTHON) $< $@
+
+.PHONY: test-large-model
+test-large-model: ready $(MODELS_FOLDER)/large_llama.onnx
+	$(BUILD)/lockstep check $(MODELS_FOLDER)/large_llama.onnx --shape input_ids=1x4 --steps 3 \
+	    --threads 2 --max-memory 256M
