@@ -10,18 +10,18 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 for target; do
-    printf '%s, runs to the overflow:' "${target##*/}"
+    line="${target##*/}, runs to the overflow:"
     for seed in $(seq "$rounds"); do
         mkdir "$work/corpus"
         "$target" -seed="$seed" -runs="$most" -print_final_stats=1 -artifact_prefix="$work/" \
             "$work/corpus" "$seeds" >"$work/log" 2>&1 || true
         rm -r "$work/corpus"
         if grep -q heap-buffer-overflow "$work/log"; then
-            printf ' %s' "$(sed -n 's/^stat::number_of_executed_units: *//p' "$work/log")"
+            line="$line $(sed -n 's/^stat::number_of_executed_units: *//p' "$work/log")"
         else
-            printf ' >%s' "$most"
-            [ "$target" != "$1" ] || { echo; tail "$work/log"; exit 1; }
+            line="$line >$most"
+            [ "$target" != "$1" ] || { echo "$line"; tail "$work/log"; exit 1; }
         fi
     done
-    echo
+    echo "$line"
 done
