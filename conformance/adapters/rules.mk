@@ -12,7 +12,7 @@ $(BUILD)/gen/adapters.h: $(ADAPTER_FILES)
 	    echo '0}},'; \
 	done > $@
 
-PIP_engines := onnx==1.22.0 onnxruntime==1.32.0 openvino==2026.5.1
+PIP_engines := onnx==1.24.0 onnxruntime==1.32.0 openvino==2026.5.1
 ENGINES_PYTHON ?= $(BUILD)/venv/engines/bin/python
 
 .PHONY: test-adapters
