@@ -2,6 +2,9 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+# The release of LLVM whose compiler, formatter and analyzer the checks use.
+LLVM := 22
+CLANG := clang-$(LLVM)
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -13,7 +16,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -Wmissing-prototype
 # nanopb has no pkg-config file, and its newer releases keep their headers in a folder.
 PACKAGE_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES) 2>/dev/null)) \
                  -idirafter /usr/include/nanopb
-LOCKSTEP_FLAGS := -std=gnu11 -D_GNU_SOURCE -I. -Iinclude -I$(BUILD)/gen $(PACKAGE_FLAGS) \
+LOCKSTEP_FLAGS := -std=gnu23 -D_GNU_SOURCE -I. --embed-dir=. -Iinclude -I$(BUILD)/gen $(PACKAGE_FLAGS) \
                   -pthread -fPIC -fvisibility=hidden $(WARNINGS)
 # These come after the user's flags, because every output bit depends on them.
 EXACT_FLAGS := -fno-fast-math -ffp-contract=off -fno-math-errno
@@ -50,7 +53,7 @@ GENERATED := $(BUILD)/gen/families.h
 ARCHIVES := $(BUILD)/libsuite.a $(BUILD)/liblockstep.a
 
 # A target that sets up runs $(SETUP), then `$(MAKE) $(AGAIN)`, which sees what was installed.
-SETUP = CPPFLAGS='$(PACKAGE_FLAGS) $(CPPFLAGS)' sh .ci/setup
+SETUP = LLVM=$(LLVM) CPPFLAGS='$(PACKAGE_FLAGS) $(CPPFLAGS)' sh .ci/setup
 JOBS ?= $(shell nproc)
 AGAIN = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
@@ -76,7 +79,11 @@ define remember
 @echo '$1' | cmp -s - $@ || echo '$1' > $@
 endef
 
+# A shell command that prints a table's row: the name $1, and the file $2 as terminated text.
+embed = printf '{"%s", (const unsigned char[]){\n\043embed "%s"\n, 0}},\n' $1 $2
+
 $(BUILD)/gen/flags: FORCE
+	@CC='$(CC)' $(SETUP) compiler
 	$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))
 
 $(BUILD)/gen/members: FORCE

@@ -14,7 +14,7 @@ lint:
 	@$(MAKE) $(AGAIN) --keep-going --output-sync lint-format lint-python tidy
 
 lint-format:
-	clang-format --dry-run --Werror $(C_FILES)
+	clang-format-$(LLVM) --dry-run --Werror $(C_FILES)
 
 lint-python: $(BUILD)/venv/lint/installed
 	$(LINT_BIN)/ruff format --check --quiet $(PYTHON_FILES)
@@ -23,7 +23,7 @@ lint-python: $(BUILD)/venv/lint/installed
 
 format: $(BUILD)/venv/lint/installed
 	@$(SETUP) lint
-	@clang-format -i $(C_FILES)
+	@clang-format-$(LLVM) -i $(C_FILES)
 	@$(LINT_BIN)/ruff format --quiet $(PYTHON_FILES)
 
 # clang-tidy takes the compiler's place in a build of its own, so it sees each file with every set
@@ -35,7 +35,7 @@ ifdef TIDYING
 override define compile
 @mkdir -p $(@D)
 @$(CC) $(LOCKSTEP_FLAGS) $(TARGET_FLAGS) $1 $(CPPFLAGS) -MM -MP -MT $@ -MF $(@:.o=.d) $<
-@clang-tidy --quiet $< -- $(LOCKSTEP_FLAGS) $(TARGET_FLAGS) $1 $(CPPFLAGS) -fno-caret-diagnostics
+@clang-tidy-$(LLVM) --quiet $< -- $(LOCKSTEP_FLAGS) $(TARGET_FLAGS) $1 $(CPPFLAGS) -fno-caret-diagnostics
 @touch $@
 endef
 

@@ -27,7 +27,7 @@ static void show_progress(const char *stage, int done, int total)
 static const char *isa_of(const struct result *r)
 {
     const char *isa = r->request.setup.config.isa;
-    return !r->request.subject->tunable ? NULL : isa[0] ? isa : lks_engine_isa(0);
+    return !r->request.subject->tunable ? nullptr : isa[0] ? isa : lks_engine_isa(0);
 }
 
 static void print_profile(FILE *out, const struct bench_result *b)
@@ -112,7 +112,7 @@ static void put_profile(struct json_writer *w, const struct result *r)
     json_put_measure(w, "fallback_share", b->profile_ms > 0 ? b->fallback_ms / b->profile_ms : -1);
     json_open(w, "profile", '[');
     for (int i = 0; i < b->profile_count; i++) {
-        json_open_inline(w, NULL, '{');
+        json_open_inline(w, nullptr, '{');
         json_put_text(w, "node", node_label(b->profile[i].node));
         json_put_text(w, "op", b->profile[i].node->op);
         json_put_text(w, "kernel", b->profile[i].report.kernel);
@@ -124,9 +124,8 @@ static void put_profile(struct json_writer *w, const struct result *r)
     json_close(w, ']');
 }
 
-static lks_status write_json(const void *data, FILE *out, lks_error *err)
+static lks_status write_json(const void *data, FILE *out, lks_error *)
 {
-    (void)err;
     const struct result *r = data;
     const struct bench_result *b = &r->bench;
     struct json_writer w = json_start(out, "bench");
@@ -144,7 +143,7 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
     json_put_measure(&w, "max_ms", b->max_ms);
     json_open_inline(&w, "runs_ms", '[');
     for (int i = 0; i < b->runs; i++)
-        json_put_measure(&w, NULL, b->run_ms[i]);
+        json_put_measure(&w, nullptr, b->run_ms[i]);
     json_close(&w, ']');
     json_put_int(&w, "peak_resident_bytes", (int64_t)b->process_memory);
     json_put_int(&w, "engine_peak_bytes", (int64_t)b->engine_memory);

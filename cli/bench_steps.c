@@ -36,9 +36,8 @@ static void print_result(FILE *out, const struct result *r)
     fputc('\n', out);
 }
 
-static lks_status write_json(const void *data, FILE *out, lks_error *err)
+static lks_status write_json(const void *data, FILE *out, lks_error *)
 {
-    (void)err;
     const struct result *r = data;
     const struct generation *g = &r->g;
     struct json_writer w = json_start(out, "bench");
@@ -53,7 +52,7 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
     json_put_int(&w, "engine_peak_bytes", (int64_t)g->engine_memory);
     json_open_inline(&w, "tokens", '[');
     for (int i = 0; i < g->steps; i++)
-        json_put_int(&w, NULL, g->tokens[g->decoder->prompt_length + i]);
+        json_put_int(&w, nullptr, g->tokens[g->decoder->prompt_length + i]);
     json_close(&w, ']');
     json_close(&w, '}');
     return LKS_OK;

@@ -39,8 +39,8 @@ void command_begin(void)
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESETHAND | SA_RESTART}, old;
     for (int i = 0; i < COUNT_OF(signals); i++)
-        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(signals[i], &action, NULL);
+        if (sigaction(signals[i], nullptr, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(signals[i], &action, nullptr);
     /* A file over the size limit is then a failed write, and its temporary is removed. */
     signal(SIGXFSZ, SIG_IGN);
     progress_wanted = is_terminal(stderr);

@@ -8,7 +8,7 @@
 static lks_status convert_tensor(const char *from, const char *to, lks_error *err)
 {
     lks_tensor tensor;
-    TRY(lks_tensor_load(from, NULL, &tensor, err));
+    TRY(lks_tensor_load(from, nullptr, &tensor, err));
     lks_status status = lks_tensor_save(&tensor, to, err);
     lks_tensor_free(&tensor);
     return status;
@@ -25,9 +25,8 @@ static lks_status convert_model(const struct options *options, const char *from,
     return status;
 }
 
-static lks_status write_json(const void *data, FILE *out, lks_error *err)
+static lks_status write_json(const void *data, FILE *out, lks_error *)
 {
-    (void)err;
     const struct options *options = data;
     struct json_writer w = json_start(out, "convert");
     json_put_text(&w, "from", options->arguments.items[0]);

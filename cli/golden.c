@@ -108,7 +108,7 @@ static int record(const struct options *options)
 static lks_status find(const struct options *options, struct goldens *goldens, lks_error *err)
 {
     struct filters filters;
-    goldens->model = options->arguments.count > 1 ? options->arguments.items[1] : NULL;
+    goldens->model = options->arguments.count > 1 ? options->arguments.items[1] : nullptr;
     TRY(cases_filters(options, &goldens->arena, &filters, err));
     TRY(goldens_find(goldens, options->arguments.items[0], &filters, err));
     return filters_check(&filters, err);

@@ -62,9 +62,9 @@ static void print_result(FILE *out, const struct result *r)
                     model->opsets[i].version);
     fputc('\n', out);
     print_terminals(out, "Inputs", model->graph.inputs, model->graph.input_count,
-                    r->predicted ? r->job.inputs : NULL);
+                    r->predicted ? r->job.inputs : nullptr);
     print_terminals(out, "Outputs", model->graph.outputs, model->graph.output_count,
-                    r->predicted ? r->job.outputs : NULL);
+                    r->predicted ? r->job.outputs : nullptr);
     fprintf(out, "Weights\n  %d tensor%s, %" PRId64 " elements: %s stored, %s from seeds\n",
             s->weight_count, plural(s->weight_count), s->parameters,
             size_text(s->stored_bytes).text, size_text(s->seeded_bytes).text);
@@ -88,7 +88,7 @@ static void put_terminals(struct json_writer *w, const char *key, const struct t
 {
     json_open(w, key, '[');
     for (int i = 0; i < count; i++) {
-        json_open_inline(w, NULL, '{');
+        json_open_inline(w, nullptr, '{');
         json_put_text(w, "name", terminals[i].name);
         json_put_text(w, "declared", type_text(&terminals[i].type).text);
         if (planned)
@@ -112,9 +112,8 @@ static void put_prediction(struct json_writer *w, const struct prediction *p)
     json_close(w, '}');
 }
 
-static lks_status write_json(const void *data, FILE *out, lks_error *err)
+static lks_status write_json(const void *data, FILE *out, lks_error *)
 {
-    (void)err;
     const struct result *r = data;
     const struct graph *graph = &r->job.model->graph;
     const struct survey *s = &r->survey;
@@ -122,9 +121,9 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
     json_put_text(&w, "model", r->job.model->name);
     json_put_int(&w, "nodes", r->job.model->node_count);
     put_terminals(&w, "inputs", graph->inputs, graph->input_count,
-                  r->predicted ? r->job.inputs : NULL);
+                  r->predicted ? r->job.inputs : nullptr);
     put_terminals(&w, "outputs", graph->outputs, graph->output_count,
-                  r->predicted ? r->job.outputs : NULL);
+                  r->predicted ? r->job.outputs : nullptr);
     json_open_inline(&w, "weights", '{');
     json_put_int(&w, "tensors", s->weight_count);
     json_put_int(&w, "elements", s->parameters);
@@ -137,7 +136,7 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
     json_close(&w, '}');
     json_open(&w, "unsupported", '[');
     for (int i = 0; i < s->gap_count; i++) {
-        json_open_inline(&w, NULL, '{');
+        json_open_inline(&w, nullptr, '{');
         json_put_text(&w, "what", s->gaps[i].what);
         json_put_int(&w, "count", s->gaps[i].count);
         json_put_text(&w, "first", s->gaps[i].first);
@@ -146,7 +145,7 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
     json_close(&w, ']');
     if (r->other) {
         json_put_text(&w, "engine", r->other->name);
-        json_put_text(&w, "engine_refusal", r->refusal.status ? r->refusal.message : NULL);
+        json_put_text(&w, "engine_refusal", r->refusal.status ? r->refusal.message : nullptr);
     }
     if (r->predicted)
         put_prediction(&w, &r->prediction);

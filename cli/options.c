@@ -23,24 +23,20 @@ static lks_status expected(const char *what, lks_error *err)
     return FAIL(err, LKS_INVALID, "expected %s", what);
 }
 
-static lks_status read_flag(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_flag(struct options *, void *field, const char *text, lks_error *err)
 {
-    (void)options;
     *(bool *)field = true;
     return text ? expected("no value", err) : LKS_OK;
 }
 
-static lks_status read_text(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_text(struct options *, void *field, const char *text, lks_error *)
 {
-    (void)options;
-    (void)err;
     *(const char **)field = text;
     return LKS_OK;
 }
 
-static lks_status read_path(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_path(struct options *, void *field, const char *text, lks_error *err)
 {
-    (void)options;
     *(const char **)field = text;
     return text[0] ? LKS_OK : expected("a path", err);
 }
@@ -55,9 +51,8 @@ static lks_status read_word(struct options *options, void *field, const char *te
     return LKS_OK;
 }
 
-static lks_status read_count(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_count(struct options *, void *field, const char *text, lks_error *err)
 {
-    (void)options;
     uint64_t count;
     if (!text_number(&text, 100000000, &count) || *text || count < 1)
         return expected("a whole number from 1 to 100000000", err);
@@ -65,25 +60,23 @@ static lks_status read_count(struct options *options, void *field, const char *t
     return LKS_OK;
 }
 
-static lks_status read_seed(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_seed(struct options *, void *field, const char *text, lks_error *err)
 {
-    (void)options;
     return text_number(&text, UINT64_MAX, field) && !*text
                ? LKS_OK
                : expected("a whole number from 0 to 2^64 - 1", err);
 }
 
-static lks_status read_bytes(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_bytes(struct options *, void *field, const char *text, lks_error *err)
 {
-    (void)options;
     static const char units[] = "KMGT";
     char *end;
     double bytes = strtod(text, &end);
     end += strspn(end, " ");
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : nullptr;
     if (unit)
         bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
-    const char *rest = end + (unit != NULL);
+    const char *rest = end + (unit != nullptr);
     bool suffix = !*rest || strcasecmp(rest, "B") == 0 || (unit && strcasecmp(rest, "iB") == 0);
     if (!suffix || !(bytes >= 1 && bytes < 0x1p62))
         return expected("a number of bytes such as 500K, 256M or 1.5G", err);
@@ -91,9 +84,8 @@ static lks_status read_bytes(struct options *options, void *field, const char *t
     return LKS_OK;
 }
 
-static lks_status read_sizes(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_sizes(struct options *options, void *, const char *text, lks_error *err)
 {
-    (void)field;
     do {
         uint64_t width, height;
         text += strspn(text, " ");
@@ -108,10 +100,8 @@ static lks_status read_sizes(struct options *options, void *field, const char *t
     return LKS_OK;
 }
 
-static lks_status read_threads(struct options *options, void *field, const char *text,
-                               lks_error *err)
+static lks_status read_threads(struct options *options, void *, const char *text, lks_error *err)
 {
-    (void)field;
     do {
         uint64_t first, last;
         text += strspn(text, " ");
@@ -134,9 +124,8 @@ static lks_status read_threads(struct options *options, void *field, const char 
     return LKS_OK;
 }
 
-static lks_status read_isa(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_isa(struct options *, void *field, const char *text, lks_error *err)
 {
-    (void)options;
     for (int i = 0; lks_engine_isa(i); i++) {
         if (strcasecmp(text, lks_engine_isa(i)) == 0) {
             *(const char **)field = lks_engine_isa(i);
@@ -164,10 +153,8 @@ static lks_status read_known(struct options *options, void *field, const char *t
     return known_load(text, &options->arena, field, err);
 }
 
-static lks_status read_config(struct options *options, void *field, const char *text,
-                              lks_error *err)
+static lks_status read_config(struct options *options, void *, const char *text, lks_error *err)
 {
-    (void)field;
     if (options->config_count == MAX_TRIALS)
         return FAIL(err, LKS_LIMIT, "the limit is %d configurations", MAX_TRIALS);
     struct config *config =
@@ -175,9 +162,8 @@ static lks_status read_config(struct options *options, void *field, const char *
     return config ? config_parse(text, config, err) : error_status(err);
 }
 
-static lks_status read_shard(struct options *options, void *field, const char *text, lks_error *err)
+static lks_status read_shard(struct options *options, void *, const char *text, lks_error *err)
 {
-    (void)field;
     uint64_t index, count;
     if (!text_number(&text, INT32_MAX, &index) || *text++ != '/' ||
         !text_number(&text, INT32_MAX, &count) || *text || index < 1 || index > count)
@@ -204,10 +190,10 @@ static const struct option_row rows[OPTION_COUNT] = {
                        FIELD(engine.name)},
     [OPTION_ARITHMETIC] = {"arithmetic", "WORDS", "declare winograd, float16, bfloat16 or tf32",
                            read_text, FIELD(engine.arithmetic)},
-    [OPTION_EXACT] = {"exact", NULL, "demand the reference's bits of any engine", read_flag,
+    [OPTION_EXACT] = {"exact", nullptr, "demand the reference's bits of any engine", read_flag,
                       FIELD(engine.exact)},
-    [OPTION_STABLE] = {"stable", NULL, "fail bits that vary or drift, even if accurate", read_flag,
-                       FIELD(engine.stable)},
+    [OPTION_STABLE] = {"stable", nullptr, "fail bits that vary or drift, even if accurate",
+                       read_flag, FIELD(engine.stable)},
     [OPTION_THREADS] = {"threads", "N,...", "thread counts; 1-8 is a range", read_threads},
     [OPTION_ISA] = {"isa", "NAME", "instruction set; --version lists this processor's", read_isa,
                     FIELD(isa)},
@@ -220,16 +206,16 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_REF_MEMORY] = {"ref-memory", "SIZE",
                            "above this, the reference runs on windows (default 2G)", read_bytes,
                            FIELD(ref_memory)},
-    [OPTION_QUICK] = {"quick", NULL, "sweep only sizes and threads", read_flag, FIELD(quick)},
-    [OPTION_FULL] = {"full", NULL, "the thorough tier, for a release", read_flag, FIELD(full)},
+    [OPTION_QUICK] = {"quick", nullptr, "sweep only sizes and threads", read_flag, FIELD(quick)},
+    [OPTION_FULL] = {"full", nullptr, "the thorough tier, for a release", read_flag, FIELD(full)},
     [OPTION_STEPS] = {"steps", "N", "decode so many tokens greedily, with the model's cache",
                       read_count, FIELD(steps)},
     [OPTION_RUNS] = {"runs", "N", "timed runs (default: about a second's worth)", read_count,
                      FIELD(runs)},
     [OPTION_FRAMES] = {"frames", "N", "run a 60 Hz loop beside the engine, and count late frames",
                        read_count, FIELD(frames)},
-    [OPTION_BACKGROUND] = {"background", NULL, "run the engine at background priority", read_flag,
-                           FIELD(background)},
+    [OPTION_BACKGROUND] = {"background", nullptr, "run the engine at background priority",
+                           read_flag, FIELD(background)},
     [OPTION_CASES] = {"cases", "N", "how many graphs", read_count, FIELD(cases)},
     [OPTION_SECONDS] = {"seconds", "N", "stop after about this long", read_count, FIELD(seconds)},
     [OPTION_FIRST] = {"first", "N", "the number of the first graph (default 0)", read_seed,
@@ -238,10 +224,10 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_OPSET] = {"opset", "N", "use only this ONNX opset", read_count, FIELD(opset)},
     [OPTION_FORMAT] = {"format", "NAME", "onnx (default), json, npy, pb or test", read_text,
                        FIELD(format)},
-    [OPTION_LIST] = {"list", NULL, "print the cases' names and run nothing", read_flag,
+    [OPTION_LIST] = {"list", nullptr, "print the cases' names and run nothing", read_flag,
                      FIELD(list)},
-    [OPTION_SHOW] = {"show", NULL, "print the generated cases' graphs and run nothing", read_flag,
-                     FIELD(show)},
+    [OPTION_SHOW] = {"show", nullptr, "print the generated cases' graphs and run nothing",
+                     read_flag, FIELD(show)},
     [OPTION_FILTER] = {"filter", "GLOB", "only the cases whose names match", read_word,
                        FIELD(filters)},
     [OPTION_JOBS] = {"jobs", "N", "cases at once (default: one per processor)", read_count,
@@ -249,15 +235,15 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_SHARD] = {"shard", "I/N", "only part I of N, counted from 1", read_shard},
     [OPTION_TIMEOUT] = {"timeout", "SECONDS", "fail a case that takes longer, as a hang",
                         read_count, FIELD(timeout_s)},
-    [OPTION_NO_SKIPS] = {"no-skips", NULL, "count any skip as a failure", read_flag,
+    [OPTION_NO_SKIPS] = {"no-skips", nullptr, "count any skip as a failure", read_flag,
                          FIELD(no_skips)},
     [OPTION_KNOWN] = {"known", "FILE", "expect just the failures and skips in this file",
                       read_known, FIELD(known)},
     [OPTION_RECORD_KNOWN] = {"record-known", "FILE", "write such a file", read_path,
                              FIELD(record_known)},
-    [OPTION_FAIL_FAST] = {"fail-fast", NULL, "stop at the first failure", read_flag,
+    [OPTION_FAIL_FAST] = {"fail-fast", nullptr, "stop at the first failure", read_flag,
                           FIELD(fail_fast)},
-    [OPTION_FORCE] = {"force", NULL, "replace what is already there", read_flag, FIELD(force)},
+    [OPTION_FORCE] = {"force", nullptr, "replace what is already there", read_flag, FIELD(force)},
     [OPTION_JSON] = {"json", "FILE", "write the results as JSON; - is standard output", read_path,
                      FIELD(json)},
     [OPTION_JUNIT] = {"junit", "FILE", "write them as JUnit XML", read_path, FIELD(junit)},
@@ -271,7 +257,7 @@ static const struct option_row *find_row(uint64_t accepted, const char *word)
         if (accepted >> id & 1 && length == strlen(rows[id].name) + 2 && word[1] == '-' &&
             strncmp(word + 2, rows[id].name, length - 2) == 0)
             return &rows[id];
-    return NULL;
+    return nullptr;
 }
 
 /* Reads the option at `*at`, and moves past its value if that is the next word. */

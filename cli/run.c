@@ -16,9 +16,8 @@ struct result {
     double ms;
 };
 
-static void show_progress(void *user, double fraction)
+static void show_progress(void *, double fraction)
 {
-    (void)user;
     progress_show("running, %.0f%%", 100 * fraction);
 }
 
@@ -37,9 +36,8 @@ static lks_status compute(struct result *r, struct setup *setup, lks_error *err)
     return status;
 }
 
-static lks_status write_json(const void *data, FILE *out, lks_error *err)
+static lks_status write_json(const void *data, FILE *out, lks_error *)
 {
-    (void)err;
     const struct result *r = data;
     struct json_writer w = json_start(out, "run");
     json_put_text(&w, "model", r->options->arguments.items[0]);
@@ -47,11 +45,11 @@ static lks_status write_json(const void *data, FILE *out, lks_error *err)
     json_put_text(&w, "math", r->job.model->fast ? "fast" : "precise");
     json_open(&w, "outputs", '[');
     for (int i = 0; i < r->job.model->graph.output_count; i++) {
-        json_open_inline(&w, NULL, '{');
+        json_open_inline(&w, nullptr, '{');
         json_put_text(&w, "name", r->job.model->graph.outputs[i].name);
         json_put_shape(&w, &r->job.outputs[i]);
         json_put_text(&w, "digest", r->digests[i].text);
-        json_put_text(&w, "file", r->paths ? r->paths[i] : NULL);
+        json_put_text(&w, "file", r->paths ? r->paths[i] : nullptr);
         json_close(&w, '}');
     }
     json_close(&w, ']');

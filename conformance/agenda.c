@@ -64,7 +64,7 @@ static double terms_of(const struct node *node, const lks_tensor *values)
 static lks_status estimate_work(const struct job *job, double *work, lks_error *err)
 {
     const lks_model *model = job->model;
-    lks_tensor *values = memory_alloc(NULL, (size_t)model->value_count, sizeof *values, err);
+    lks_tensor *values = memory_alloc(nullptr, (size_t)model->value_count, sizeof *values, err);
     if (!values)
         return error_status(err);
     size_t peak;

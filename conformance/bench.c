@@ -93,13 +93,13 @@ static void *run_until_stopped(void *argument)
     while (run_once(runner->bench, &runner->stop, &runner->err) == LKS_OK)
         runner->runs++;
     runner->ended_ms = system_now_ms();
-    return NULL;
+    return nullptr;
 }
 
 static lks_status runner_start(struct runner *runner, const struct bench *b)
 {
     *runner = (struct runner){.bench = b};
-    int code = pthread_create(&runner->thread, NULL, run_until_stopped, runner);
+    int code = pthread_create(&runner->thread, nullptr, run_until_stopped, runner);
     return code ? FAIL(b->err, LKS_RESOURCES, "cannot start a thread: %s", strerror(code)) : LKS_OK;
 }
 
@@ -107,7 +107,7 @@ static lks_status runner_stop(struct runner *runner, double *cancel_ms)
 {
     double requested = system_now_ms();
     lks_stop_request(&runner->stop);
-    pthread_join(runner->thread, NULL);
+    pthread_join(runner->thread, nullptr);
     *cancel_ms = runner->ended_ms - requested;
     if (runner->err.status == LKS_CANCELLED)
         return LKS_OK;

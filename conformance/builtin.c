@@ -19,7 +19,7 @@ static const struct builtin {
 const char *builtin_name(int index)
 {
     int count = (int)(sizeof builtins / sizeof *builtins) - 1;
-    return index >= 0 && index < count ? builtins[index].name : NULL;
+    return index >= 0 && index < count ? builtins[index].name : nullptr;
 }
 
 static const struct builtin *find(const char *name)
@@ -27,7 +27,7 @@ static const struct builtin *find(const char *name)
     for (const struct builtin *b = builtins; b->name; b++)
         if (strcasecmp(b->name, name) == 0)
             return b;
-    return NULL;
+    return nullptr;
 }
 
 static lks_status refuse(const char *name, const char *problem, lks_error *err)
@@ -40,7 +40,7 @@ static lks_status refuse(const char *name, const char *problem, lks_error *err)
 
 lks_status builtin_load(const char *name, lks_model **model, lks_error *err)
 {
-    *model = NULL;
+    *model = nullptr;
     const struct builtin *b = find(name);
     if (!b)
         return refuse(name, "no such built-in model", err);
@@ -57,7 +57,7 @@ bool builtin_chosen(const char *argument)
 lks_status builtin_open_for(const char *argument, const struct input_request *request,
                             lks_model **model, lks_error *err)
 {
-    *model = NULL;
+    *model = nullptr;
     if (builtin_chosen(argument))
         return builtin_load(argument, model, err);
     struct stat info;
@@ -68,5 +68,5 @@ lks_status builtin_open_for(const char *argument, const struct input_request *re
 
 lks_status builtin_open(const char *argument, lks_model **model, lks_error *err)
 {
-    return builtin_open_for(argument, NULL, model, err);
+    return builtin_open_for(argument, nullptr, model, err);
 }

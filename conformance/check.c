@@ -45,7 +45,7 @@ static void work(void *user, int index, void *note, struct verdict *verdict)
     const struct check *check = c->check;
     c->item = &c->agenda.items[index];
     c->note = note;
-    on_config(c, NULL);
+    on_config(c, nullptr);
     lks_error err;
     if (inputs_make(c->job.ref, &c->item->request, c->job.inputs, &err) != LKS_OK) {
         verdict_skip(verdict, &err);
@@ -80,12 +80,12 @@ static void work_decoding(void *user, int index, void *note, struct verdict *ver
     c->note = note;
     if (expected->subject != source) {
         lks_error err;
-        on_config(c, NULL);
+        on_config(c, nullptr);
         generation_free(expected);
         *expected = (struct generation){&c->decoder, source, check->steps, true, check->stop};
         if (generation_run(expected, &(struct setup){.config = c->item->configs[0]}, &err) !=
             LKS_OK) {
-            expected->subject = NULL;
+            expected->subject = nullptr;
             verdict_skip(verdict, &err);
             return;
         }
@@ -133,7 +133,8 @@ struct line {
 /* A NULL word is one that could not be made. */
 static void add_word(struct line *line, const char *word)
 {
-    const char **slot = word ? ARENA_PUSH(line->arena, line->words, line->count, line->err) : NULL;
+    const char **slot =
+        word ? ARENA_PUSH(line->arena, line->words, line->count, line->err) : nullptr;
     if (slot)
         *slot = word;
     else

@@ -11,7 +11,7 @@ static inline void sleep_ms(double ms)
 {
     int64_t ns = (int64_t)(ms * 1e6);
     if (ns > 0)
-        nanosleep(&(struct timespec){ns / 1000000000, ns % 1000000000}, NULL);
+        nanosleep(&(struct timespec){ns / 1000000000, ns % 1000000000}, nullptr);
 }
 
 /* The processor time that all threads use while this one sleeps for `ms`. */

@@ -84,7 +84,7 @@ static bool parse_word(const char *word, struct config *config)
     bool *flag = strcmp(word, "small-tasks") == 0 ? &config->small_tasks
                  : strcmp(word, "guard") == 0     ? &config->guard
                  : strcmp(word, "audit") == 0     ? &config->audit
-                                                  : NULL;
+                                                  : nullptr;
     if (flag) {
         *flag = true;
         return true;

@@ -11,7 +11,7 @@ lks_status tensor_crop(const lks_tensor *t, const int64_t *start, lks_tensor *pa
     memcpy(view.dims, part->dims, sizeof part->dims);
     tensor_strides(t, view.strides);
     view.offset = index_offset(start, view.strides, t->rank);
-    TRY(tensor_allocate(part, NULL, err));
+    TRY(tensor_allocate(part, nullptr, err));
     if (tensor_count(part) > 0)
         copy_view(part, t, &view);
     return LKS_OK;

@@ -179,7 +179,7 @@ void diagnose(struct scenes *scenes, const struct config *config, const struct f
     const lks_model *model = scenes->exam->model;
     /* It takes two configurations to show bits that vary, so no single one replays it. */
     if (finding->fault == FAULT_VARIES) {
-        verdict_fail(verdict, FAULT_VARIES, NULL, "%s", finding->err.message);
+        verdict_fail(verdict, FAULT_VARIES, nullptr, "%s", finding->err.message);
         return;
     }
     /* Changed weights spoil every later run, and at a size that needs windows each takes long. */

@@ -177,7 +177,7 @@ static bool locate_along(const struct difference *d, int axis, char *text, size_
     if (span == length || (2 * span > length && span > 16))
         return false;
     const char *noun = axis_noun(d->shape.rank, axis);
-    const char *end = d->hi[axis] == length ? "last" : lo == 0 ? "first" : NULL;
+    const char *end = d->hi[axis] == length ? "last" : lo == 0 ? "first" : nullptr;
     text_add(text, size, "%s", text[0] ? ", " : "");
     if (end && span == 1)
         text_add(text, size, "the %s %s", end, noun);

@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <string.h>
 
 #define DEFAULT_SIDE 224
@@ -133,7 +134,7 @@ static bool side_allows(const struct terminal *input, int d, int64_t value)
 /* A fixed picture beside a dynamic one, such as a template or a mask, keeps its own size. */
 static lks_status apply_size(struct solver *s, struct size size)
 {
-    const struct terminal *fixed = NULL;
+    const struct terminal *fixed = nullptr;
     bool applied = false;
     for (int i = 0, axis; i < s->graph->input_count; i++) {
         const struct terminal *input = &s->graph->inputs[i];
@@ -151,7 +152,7 @@ static lks_status apply_size(struct solver *s, struct size size)
         }
         applied = true;
         for (int d = axis; d <= axis + 1; d++) {
-            struct variable *v = input->type.dims[d] < 0 ? variable_of(s, input, d) : NULL;
+            struct variable *v = input->type.dims[d] < 0 ? variable_of(s, input, d) : nullptr;
             int64_t value = d == axis ? size.height : size.width;
             if (v && v->given && v->value != value)
                 return FAIL(s->err, LKS_INVALID,
@@ -200,11 +201,11 @@ static bool evaluate(const struct solver *s, const char *text, int64_t *sum)
 {
     *sum = 0;
     for (int64_t term = 1, factor; read_factor(s, &text, &factor); text++) {
-        if (__builtin_mul_overflow(term, factor, &term))
+        if (ckd_mul(&term, term, factor))
             return false;
         if (*text == '*')
             continue;
-        if (__builtin_add_overflow(*sum, term, sum) || !strchr("+-", *text))
+        if (ckd_add(sum, *sum, term) || !strchr("+-", *text))
             return false;
         if (!*text)
             return *sum >= 0;

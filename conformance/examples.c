@@ -17,7 +17,7 @@ static bool shape_of_file(const char *path, lks_tensor *shape)
     if (file_map(path, &file, &ignored) != LKS_OK)
         return false;
     bool read = !is_picture(file.bytes, file.size) &&
-                tensor_parse(file.bytes, file.size, NULL, &whole, &ignored) == LKS_OK;
+                tensor_parse(file.bytes, file.size, nullptr, &whole, &ignored) == LKS_OK;
     file_unmap(&file);
     if (read) {
         *shape = tensor_like(&whole, whole.dtype);
@@ -36,7 +36,7 @@ static lks_status collect(const void *user, struct arena *arena, struct examples
     for (int i = 0; i < request->file_count + request->shape_count; i++) {
         bool is_file = i < request->file_count;
         const char *text = is_file ? request->files[i] : request->shapes[i - request->file_count];
-        const char *equals = is_file && access(text, F_OK) == 0 ? NULL : strchr(text, '=');
+        const char *equals = is_file && access(text, F_OK) == 0 ? nullptr : strchr(text, '=');
         const char *value = equals ? equals + 1 : text;
         struct example example = {0};
         if (!is_file && value[0])
@@ -55,6 +55,6 @@ static lks_status collect(const void *user, struct arena *arena, struct examples
 lks_status examples_load_model(const char *path, const struct input_request *request,
                                lks_model **model, lks_error *err)
 {
-    return model_load_for(path, (struct example_source){request ? collect : NULL, request}, model,
-                          err);
+    return model_load_for(path, (struct example_source){request ? collect : nullptr, request},
+                          model, err);
 }

@@ -22,7 +22,7 @@ static bool carries_values(const struct node *node)
 /* The length of the axis that the node's second input indexes, or 0 if it indexes nothing known. */
 static int64_t indexed_length(const lks_ref *ref, const struct node *node, const lks_tensor *shapes)
 {
-    bool is_loss = strstr(node->op, "Loss") != NULL;
+    bool is_loss = strstr(node->op, "Loss") != nullptr;
     if (node->input_count < 2 || node->inputs[0].value == NO_VALUE ||
         !(is_loss || strstr(node->op, "Gather") || strstr(node->op, "Scatter")))
         return 0;
@@ -119,7 +119,7 @@ static lks_status fill(const struct generator *g, const struct terminal *input, 
     if (lks_tensor_bytes(t) > (1 << 24) && lks_tensor_bytes(t) > system_available_memory())
         return FAIL(err, LKS_LIMIT, "%s needs %s, more than is available", tensor_text(t).text,
                     size_text(lks_tensor_bytes(t)).text);
-    TRY(tensor_allocate(t, NULL, err));
+    TRY(tensor_allocate(t, nullptr, err));
     bool is_float = dtype_is_float(t->dtype);
     bool shaping = g->ref->program.values[input->value].shaping;
     int64_t table = g->tables ? g->tables[input->value] : 0;
@@ -144,7 +144,7 @@ static lks_status generate(const struct generator *g, int index, lks_tensor *t, 
         return fill(g, input, seed, t, err);
     lks_tensor item = *t;
     *t = (lks_tensor){item.dtype, 1, {SEQUENCE_ITEMS}, .kind = LKS_SEQUENCE};
-    TRY(tensor_allocate(t, NULL, err));
+    TRY(tensor_allocate(t, nullptr, err));
     lks_tensor *items = t->data;
     for (int i = 0; i < SEQUENCE_ITEMS; i++) {
         items[i] = item;
@@ -175,7 +175,7 @@ lks_status generate_values(const lks_ref *ref, uint64_t seed, bool shaping_only,
 {
     struct generator g = {ref, seed, .past = past_length(&ref->program.model->graph, inputs)};
     struct arena arena = {0};
-    int64_t *tables = NULL;
+    int64_t *tables = nullptr;
     lks_status status = find_tables(ref, inputs, &arena, &tables, err);
     g.tables = tables;
     if (status == LKS_OK)

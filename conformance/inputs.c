@@ -13,7 +13,7 @@
 lks_status inputs_find(const struct graph *graph, const char *option, const char *text, int *index,
                        const char **value, lks_error *err)
 {
-    *value = NULL;
+    *value = nullptr;
     for (int i = 0; i < graph->input_count; i++) {
         size_t length = strlen(graph->inputs[i].name);
         if (strncmp(text, graph->inputs[i].name, length) == 0 && text[length] == '=' &&

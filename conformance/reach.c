@@ -110,7 +110,7 @@ static lks_status pool(const struct call *c, struct op_reach *r)
 {
     if (c->out_count > 1 && c->node->outputs[1].value != NO_VALUE)
         r->class = OP_GLOBAL;
-    return slide(c, NULL, r);
+    return slide(c, nullptr, r);
 }
 
 static lks_status transposed_convolution(const struct call *c, struct op_reach *r)

@@ -44,7 +44,7 @@ static lks_status scene_expect(const struct scenes *s, struct scene *scene, lks_
     size_t peak = 0;
     lks_error why_whole = {LKS_OK};
     if (s->exam->window_above && !s->exam->subject->foreign)
-        TRY(ref_forecast(s->ref, scene->inputs, NULL, &peak, err));
+        TRY(ref_forecast(s->ref, scene->inputs, nullptr, &peak, err));
     if (peak > s->exam->window_above) {
         scene->awaits_windows =
             windows_possible(s->ref, scene->inputs, scene->expected, &why_whole) == LKS_OK;
@@ -80,7 +80,7 @@ lks_status scene_adopt(struct scenes *s, struct scene *scene, const lks_tensor *
     for (int i = 0; i < s->output_count; i++) {
         lks_tensor *t = &scene->expected[i];
         if (!t->data)
-            TRY(tensor_allocate(t, NULL, err));
+            TRY(tensor_allocate(t, nullptr, err));
         memcpy(t->data, outputs[i].data, lks_tensor_bytes(t));
     }
     double start = system_now_ms();
@@ -192,7 +192,7 @@ static lks_status vary_input(const struct scenes *s, int input, enum variation v
             (d == 0 || variation != FEWER_SAMPLES))
             varied->dims[d] -= variation == HALVED ? t->dims[d] / 2 : ceil_div(t->dims[d], 5);
     }
-    TRY(tensor_allocate(&rotated, NULL, err));
+    TRY(tensor_allocate(&rotated, nullptr, err));
     copy_rotated(t, rotated.data, 1);
     lks_status status = tensor_crop(&rotated, (int64_t[LKS_MAX_RANK]){0}, varied, err);
     lks_tensor_free(&rotated);
@@ -272,7 +272,7 @@ static lks_status make_whole_batch(struct scenes *s, struct scene *scene, lks_er
         }
         scene->inputs[i] = tensor_like(t, t->dtype);
         scene->inputs[i].dims[0] = BATCH_SAMPLES;
-        TRY(tensor_allocate(&scene->inputs[i], NULL, err));
+        TRY(tensor_allocate(&scene->inputs[i], nullptr, err));
         for (int n = 0; n < BATCH_SAMPLES; n++)
             copy_rotated(t, sample_of(&scene->inputs[i], n).data, n);
     }

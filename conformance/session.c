@@ -69,7 +69,7 @@ void session_close(struct session *s)
 {
     if (s->instance)
         s->scenes->exam->subject->close(s->instance);
-    s->instance = NULL;
+    s->instance = nullptr;
 }
 
 static bool adopt(struct session *s, struct scene *scene, const struct stage *stage)

@@ -58,7 +58,7 @@ lks_status stage_set(struct stage *stage, const lks_tensor *inputs, enum guard_s
         lks_tensor_free(t);
         if (!slot->room.data) {
             if (i < stage->input_count)
-                TRY(tensor_copy(&inputs[i], NULL, t, err));
+                TRY(tensor_copy(&inputs[i], nullptr, t, err));
             continue;
         }
         size_t bytes = lks_tensor_bytes(&slot->shape);
@@ -113,6 +113,6 @@ void stage_drop_inputs(struct stage *stage)
             continue;
         memset(slot->room.data, stage->poison, slot->room_size);
         guarded_free(&slot->room);
-        slot->shape.data = NULL;
+        slot->shape.data = nullptr;
     }
 }

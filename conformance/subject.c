@@ -4,13 +4,12 @@
 #include "conformance/outputs.h"
 #include "ref/interpreter.h"
 
-static lks_status optimized_open(const struct subject *subject, const struct setup *setup,
-                                 void **instance, lks_error *err)
+static lks_status optimized_open(const struct subject *, const struct setup *setup, void **instance,
+                                 lks_error *err)
 {
-    (void)subject;
     const struct config *config = &setup->config;
     lks_engine_options options = {.threads = config->threads,
-                                  .isa = config->isa[0] ? config->isa : NULL,
+                                  .isa = config->isa[0] ? config->isa : nullptr,
                                   .max_memory = setup->max_memory,
                                   .background = setup->background};
     struct engine_tuning tuning = {.passes_off = config->passes_off,
@@ -23,7 +22,7 @@ static lks_status optimized_open(const struct subject *subject, const struct set
                                    .profile = setup->profile,
                                    .on_task = setup->on_task,
                                    .user = setup->user};
-    lks_engine *engine = NULL;
+    lks_engine *engine = nullptr;
     TRY(engine_create(setup->model, &options, &tuning, &engine, err));
     *instance = engine;
     return LKS_OK;
@@ -49,7 +48,7 @@ static struct node_report optimized_node_report(void *instance, const struct nod
 static lks_status optimized_plan(void *instance, const lks_tensor *inputs, lks_footprint *footprint,
                                  lks_error *err)
 {
-    return lks_engine_plan(instance, inputs, NULL, footprint, err);
+    return lks_engine_plan(instance, inputs, nullptr, footprint, err);
 }
 
 static lks_status optimized_keep(void *instance, int output, int input, lks_error *err)
@@ -78,20 +77,18 @@ const struct subject optimized_subject = {.name = "optimized",
                                           .peak_memory = optimized_peak_memory,
                                           .seams = optimized_seams};
 
-static lks_status reference_open(const struct subject *subject, const struct setup *setup,
-                                 void **instance, lks_error *err)
+static lks_status reference_open(const struct subject *, const struct setup *setup, void **instance,
+                                 lks_error *err)
 {
-    (void)subject;
-    lks_ref *ref = NULL;
+    lks_ref *ref = nullptr;
     TRY(lks_ref_create(setup->model, setup->max_memory, &ref, err));
     *instance = ref;
     return LKS_OK;
 }
 
-static lks_status reference_run(void *instance, const lks_tensor *inputs, lks_tensor *outputs,
-                                int poison, const lks_run_options *options, lks_error *err)
+static lks_status reference_run(void *instance, const lks_tensor *inputs, lks_tensor *outputs, int,
+                                const lks_run_options *options, lks_error *err)
 {
-    (void)poison;
     const lks_ref *ref = instance;
     int count = lks_model_output_count(ref->program.model);
     struct arena arena = {0};

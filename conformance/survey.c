@@ -54,13 +54,13 @@ lks_status survey_predict(struct job *job, const struct input_request *request,
                           const struct setup *setup, struct prediction *prediction, lks_error *err)
 {
     TRY(inputs_shape(job->ref, request, job->inputs, err));
-    TRY(ref_forecast(job->ref, job->inputs, NULL, &prediction->reference_peak, err));
+    TRY(ref_forecast(job->ref, job->inputs, nullptr, &prediction->reference_peak, err));
     /* A prediction is wanted most for a run that does not fit here. */
     lks_engine_options options = {.threads = setup->config.threads,
-                                  .isa = setup->config.isa[0] ? setup->config.isa : NULL,
+                                  .isa = setup->config.isa[0] ? setup->config.isa : nullptr,
                                   .max_memory =
                                       setup->max_memory ? setup->max_memory : SIZE_MAX / 2};
-    lks_engine *engine = NULL;
+    lks_engine *engine = nullptr;
     TRY(lks_engine_create(job->model, &options, &engine, err));
     lks_footprint *f = &prediction->footprint;
     lks_status status = lks_engine_plan(engine, job->inputs, job->outputs, f, err);

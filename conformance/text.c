@@ -3,6 +3,7 @@
 #include "model/limits.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,8 +22,7 @@ bool text_number(const char **text, uint64_t most, uint64_t *value)
 {
     const char *start = *text;
     for (*value = 0; **text >= '0' && **text <= '9'; ++*text)
-        if (__builtin_mul_overflow(*value, 10, value) ||
-            __builtin_add_overflow(*value, **text - '0', value))
+        if (ckd_mul(value, *value, 10) || ckd_add(value, *value, **text - '0'))
             return false;
     return *text > start && *value <= most;
 }

@@ -37,7 +37,7 @@ static bool run_frames(struct session *s)
 {
     struct scenes *scenes = s->scenes;
     struct stage stages[2] = {0};
-    struct scene *previous = NULL;
+    struct scene *previous = nullptr;
     bool passed = true;
     for (int frame = 0; passed && frame < FRAMES * scenes->others.count; frame++) {
         struct scene *scene =
@@ -76,7 +76,7 @@ static void *run_rival(void *argument)
     if (s->scenes == &own)
         scenes_close(&own);
     stage_free(&stage);
-    return NULL;
+    return nullptr;
 }
 
 static bool run_shared(struct session *s)
@@ -87,16 +87,16 @@ static bool run_shared(struct session *s)
         struct rival *rival = &rivals[started];
         *rival =
             (struct rival){.session = {s->scenes, s->setup, &rival->finding}, .finding.output = -1};
-        rival->session.setup.on_task = NULL;
-        rival->session.setup.remark = NULL;
-        if ((code = pthread_create(&rival->thread, NULL, run_rival, rival)) != 0)
+        rival->session.setup.on_task = nullptr;
+        rival->session.setup.remark = nullptr;
+        if ((code = pthread_create(&rival->thread, nullptr, run_rival, rival)) != 0)
             break;
     }
     if (code)
         error_set(&s->finding->err, LKS_RESOURCES, "cannot start a thread: %s", strerror(code));
     bool passed = !code && run_scene(s, &s->scenes->main);
     for (int i = 0; i < started; i++) {
-        pthread_join(rivals[i].thread, NULL);
+        pthread_join(rivals[i].thread, nullptr);
         if (!rivals[i].passed && s->finding->fault == FAULT_NONE) {
             *s->finding = rivals[i].finding;
             passed = false;

@@ -78,7 +78,7 @@ static lks_status trace_window(struct cutter *c, const double centre[2], int64_t
         for (int d = 0; d < 2 && c->axes[i] >= 0; d++) {
             struct range cut = place(c->size[d], centre[d], c->side, step);
             int64_t length = cut.end - cut.begin;
-            c->parts[i].data = NULL;
+            c->parts[i].data = nullptr;
             c->parts[i].dims[c->axes[i] + d] = length;
             c->input_footings[i].tracks[d] = (struct track){
                 c->axes[i] + d, {c->size[d], length}, {1, 1}, cut.begin, {0, length}};
@@ -148,7 +148,7 @@ lks_status windows_possible(const lks_ref *ref, const lks_tensor *inputs, lks_te
     lks_status status = cutter_open(&c, ref, inputs, err);
     for (int index = 0; status == LKS_OK && index < GRID_WINDOWS; index++) {
         double centre[2];
-        window_centre(NULL, index, centre);
+        window_centre(nullptr, index, centre);
         status = find_window(&c, centre);
     }
     for (int i = 0; status == LKS_OK && i < c.graph->output_count; i++)

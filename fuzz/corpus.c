@@ -21,7 +21,7 @@ static lks_status save_input(const struct specimen *specimen, const char *path, 
 
 static lks_status save_test(const struct specimen *specimen, const char *path, lks_error *err)
 {
-    return specimen_save(specimen, NULL, path, err);
+    return specimen_save(specimen, nullptr, path, err);
 }
 
 static const struct file_form {

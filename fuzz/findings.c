@@ -18,7 +18,7 @@ lks_status findings_add(struct findings *findings, uint64_t number, const struct
                         lks_error *err)
 {
     struct signature signature = signature_of(verdict);
-    struct group *group = NULL;
+    struct group *group = nullptr;
     int alike = 0;
     for (int i = 0; i < findings->count; i++) {
         if (strcmp(findings->groups[i].signature.text, signature.text) == 0) {

@@ -51,7 +51,7 @@ static lks_status add_skip(struct running *r, uint64_t number, const struct verd
         return report_count(report, verdict, err);
     char name[48];
     snprintf(name, sizeof name, "graph %" PRIu64 " and any like it", number);
-    TRY(report_add(report, report->entry_count, name, (const char *[]){NULL}, verdict, err));
+    TRY(report_add(report, report->entry_count, name, (const char *[]){nullptr}, verdict, err));
     return names_put(&r->skips, &report->arena, report->entries[report->entry_count - 1].message, 0,
                      err);
 }

@@ -30,7 +30,7 @@ lks_status quarry_make(const struct vocabulary *vocabulary, const struct sitting
     lks_status status = lks_model_set_math(quarry->specimen.model, math, err);
     if (status != LKS_OK) {
         lks_model_free(quarry->specimen.model);
-        quarry->specimen.model = NULL;
+        quarry->specimen.model = nullptr;
     }
     return status;
 }

@@ -52,7 +52,7 @@ fuzzer-seeds: $(FUZZ_TARGETS:%=$(OUT)/%_fuzzer_seed_corpus.zip)
 FUZZ_SECONDS ?= 2
 FUZZ_CFLAGS ?= -O1
 TARGETS ?= $(FUZZ_TARGETS)
-fuzz_with = $(MAKE) $(AGAIN) BUILD=$(BUILD)/$1 CC=clang CXX=clang++ CXXFLAGS='$2' \
+fuzz_with = $(MAKE) $(AGAIN) BUILD=$(BUILD)/$1 CC=$(CLANG) CXX=clang++-$(LLVM) CXXFLAGS='$2' \
             CFLAGS='$(FUZZ_CFLAGS) -gline-tables-only $2 -fsanitize=fuzzer-no-link'
 
 # The optimizer takes minutes over instrumented kernels, and their work on tiny graphs is slight.
@@ -94,7 +94,7 @@ run-example: $(TOYS:%=$(BUILD)/%) $(BUILD)/lockstep
 .PHONY: coverage run-covered
 coverage:
 	@$(SETUP) build test clang fuzz coverage
-	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/coverage CC=clang \
+	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/coverage CC=$(CLANG) \
 	    CFLAGS='-O1 -fprofile-instr-generate -fcoverage-mapping' run-covered
 
 PROFILES := $(abspath $(BUILD))/profiles
@@ -103,7 +103,7 @@ run-covered: test-programs
 	@rm -rf $(PROFILES)
 	@$(MAKE) $(AGAIN) run-tests
 	@$(BUILD)/lockstep conform --jobs $(JOBS)
-	@llvm-profdata merge $(PROFILES)/*.profraw -o $(PROFILES)/all.profdata
-	@llvm-cov export -format=lcov -instr-profile $(PROFILES)/all.profdata \
+	@llvm-profdata-$(LLVM) merge $(PROFILES)/*.profraw -o $(PROFILES)/all.profdata
+	@llvm-cov-$(LLVM) export -format=lcov -instr-profile $(PROFILES)/all.profdata \
 	    $(BUILD)/lockstep $(TESTS:%=-object %) >$(BUILD)/lcov.info
 	@awk -v root=$(CURDIR)/ -f fuzz/coverage.awk $(BUILD)/lcov.info

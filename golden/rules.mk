@@ -6,7 +6,7 @@ golden: ready
 SMALL_GOLDENS := --filter operators --filter '*/43x35' --filter transformer
 golden-builds:
 	@$(SETUP) build clang
-	@set -e; for compiler in gcc clang; do for level in -O0 -O3; do \
+	@set -e; for compiler in gcc $(CLANG); do for level in -O0 -O3; do \
 	    folder=$(BUILD)/$$compiler$$level; \
 	    $(MAKE) $(AGAIN) BUILD=$$folder CC=$$compiler CFLAGS=$$level all; \
 	    for isa in $$($$folder/lockstep --version | sed -n 's/^instruction sets://p' | tr -d ,); do \

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,7 +14,7 @@
 struct chunk {
     struct chunk *next;
     size_t used, capacity;
-    _Alignas(16) char bytes[];
+    alignas(16) char bytes[];
 };
 
 /* A request too large to share a chunk gets its own, behind the one being filled. */
@@ -28,7 +29,7 @@ static struct chunk *add_chunk(struct arena *arena, size_t bytes, lks_error *err
         capacity = bytes;
     struct chunk *chunk = memory_alloc(arena->memory, 1, sizeof *chunk + capacity, err);
     if (!chunk)
-        return NULL;
+        return nullptr;
     struct chunk **link = own && current ? &current->next : &arena->chunks;
     *chunk = (struct chunk){.next = *link, .capacity = capacity};
     *link = chunk;
@@ -38,13 +39,13 @@ static struct chunk *add_chunk(struct arena *arena, size_t bytes, lks_error *err
 void *arena_alloc(struct arena *arena, size_t count, size_t size, lks_error *err)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+    if (ckd_mul(&bytes, count, size) || bytes > PTRDIFF_MAX)
         bytes = PTRDIFF_MAX; /* which no account allows */
     struct chunk *chunk = arena->chunks;
     if (!chunk || chunk->used + bytes > chunk->capacity)
         chunk = add_chunk(arena, bytes, err);
     if (!chunk)
-        return NULL;
+        return nullptr;
     void *block = chunk->bytes + chunk->used;
     chunk->used += (bytes + 15) & ~(size_t)15;
     return memset(block, 0, bytes);
@@ -62,11 +63,11 @@ char *arena_format(struct arena *arena, lks_error *err, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    size_t size = (size_t)vsnprintf(nullptr, 0, format, args) + 1;
     va_end(args);
     char *text = arena_alloc(arena, size, 1, err);
     if (!text)
-        return NULL;
+        return nullptr;
     va_start(args, format);
     vsnprintf(text, size, format, args);
     va_end(args);
@@ -81,12 +82,12 @@ void *arena_push(struct arena *arena, void *array, int *count, size_t size, lks_
     size_t n = (size_t)*count;
     if (n > INT_MAX / 2) {
         error_set(err, LKS_LIMIT, "a list has more than %d items", INT_MAX / 2);
-        return NULL;
+        return nullptr;
     }
     if ((n & (n - 1)) == 0) {
         char *grown = arena_alloc(arena, n ? 2 * n : 1, size, err);
         if (!grown)
-            return NULL;
+            return nullptr;
         if (n)
             memcpy(grown, elements, n * size);
         elements = grown;

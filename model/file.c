@@ -34,7 +34,7 @@ static lks_status map_descriptor(int descriptor, const char *path, struct mapped
                     path);
     if (info.st_size == 0)
         return FAIL(err, LKS_INVALID, "%s is empty", path);
-    void *bytes = mmap(NULL, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    void *bytes = mmap(nullptr, (size_t)info.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (bytes == MAP_FAILED)
         return refused("map", path, err);
     *file = (struct mapped_file){bytes, (size_t)info.st_size};
@@ -95,7 +95,7 @@ lks_status output_open(struct output_file *file, const char *path, enum if_exist
     TRY(path_format(file->path, err, "%s", path));
     struct stat info;
     if (stat(path, &info) != 0)
-        return open_temporary(file, NULL, err);
+        return open_temporary(file, nullptr, err);
     if (!S_ISREG(info.st_mode) || names_descriptor(path)) {
         file->stream = fopen(path, "ae");
         return file->stream ? LKS_OK : refused("write", path, err);
@@ -134,7 +134,7 @@ lks_status output_close(struct output_file *file, lks_status written, lks_error 
     lks_status status = written == LKS_OK ? flush(file, err) : written;
     if (fclose(file->stream) != 0 && status == LKS_OK)
         status = refused("write", file->path, err);
-    file->stream = NULL;
+    file->stream = nullptr;
     if (!file->temporary[0])
         return status;
     if (status == LKS_OK)

@@ -6,9 +6,9 @@
 
 lks_status model_create(const char *name, lks_model **model, lks_error *err)
 {
-    *model = NULL;
+    *model = nullptr;
     TRY(system_check_processor(err));
-    lks_model *m = memory_alloc(NULL, 1, sizeof *m, err);
+    lks_model *m = memory_alloc(nullptr, 1, sizeof *m, err);
     if (!m)
         return error_status(err);
     *m = (lks_model){.graph.name = ""};
@@ -35,8 +35,8 @@ void lks_model_free(lks_model *model)
 lks_status model_with_outputs(const lks_model *model, const int *values, int count,
                               lks_model **view, lks_error *err)
 {
-    *view = NULL;
-    lks_model *m = memory_alloc(NULL, 1, sizeof *m, err);
+    *view = nullptr;
+    lks_model *m = memory_alloc(nullptr, 1, sizeof *m, err);
     if (!m)
         return error_status(err);
     *m = *model;

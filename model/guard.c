@@ -10,9 +10,9 @@
 lks_status guarded_alloc(struct guarded *buffer, size_t bytes, enum guard_side side, lks_error *err)
 {
     *buffer = (struct guarded){0};
-    TRY(memory_require(NULL, bytes, err));
+    TRY(memory_require(nullptr, bytes, err));
     size_t page = (size_t)sysconf(_SC_PAGESIZE), usable = (bytes + page - 1) / page * page;
-    char *mapping = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *mapping = mmap(nullptr, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping != MAP_FAILED) {
         *buffer = (struct guarded){mapping + page + (side == GUARD_END ? usable - bytes : 0),
                                    mapping, usable + 2 * page};

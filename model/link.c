@@ -64,7 +64,7 @@ static lks_status define_sources(struct linker *l, struct scope *scope, struct g
         if (id >= first_weight && l->model->values[id].weight) {
             if (!scope->outer)
                 continue;
-            l->model->values[id].weight = NULL;
+            l->model->values[id].weight = nullptr;
             input.value = id;
         } else {
             TRY(define(l, scope, (struct value){input.name}, &input.value));
@@ -99,7 +99,7 @@ static lks_status resolve_reads(struct linker *l, struct scope *scope, struct no
             TRY(resolve(l, scope, port->name, &port->value));
     }
     struct names captured = {0};
-    node->captures = NULL;
+    node->captures = nullptr;
     node->capture_count = 0;
     for (int i = 0; i < node->attr_count; i++) {
         struct scope inner = {
@@ -124,7 +124,7 @@ static lks_status sort_nodes(struct linker *l, struct graph *graph)
     struct visit {
         enum { UNSEEN, OPEN, PLACED } state;
         int reads_done;
-    } * visits;
+    } *visits;
     int *stack, placed = 0;
     struct node *sorted;
     TRY(ARENA_NEW(&l->scratch, visits, graph->node_count, l->err));
@@ -205,8 +205,8 @@ static lks_status link_graph(struct linker *l, struct scope *scope, struct graph
 lks_status model_link(lks_model *model, lks_error *err)
 {
     struct linker linker = {.model = model, .err = err};
-    model->values = NULL;
-    model->nodes = NULL;
+    model->values = nullptr;
+    model->nodes = nullptr;
     model->value_count = model->node_count = 0;
     lks_status status = link_graph(&linker, &(struct scope){0}, &model->graph);
     arena_free(&linker.scratch);

@@ -3,6 +3,7 @@
 #include "model/system.h"
 
 #include <stdatomic.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,7 +27,7 @@ lks_status memory_require(const struct memory *memory, size_t bytes, lks_error *
 {
     const struct memory account = memory ? *memory : (struct memory){0};
     size_t total;
-    if (__builtin_add_overflow(account.used, bytes, &total) || total > PTRDIFF_MAX)
+    if (ckd_add(&total, account.used, bytes) || total > PTRDIFF_MAX)
         return FAIL(err, LKS_LIMIT, "needs more memory than can be addressed");
     if (account.limit && total > account.limit)
         return FAIL(err, LKS_LIMIT, "needs %zu bytes (%s) of memory, over the budget of %s", total,
@@ -43,14 +44,14 @@ lks_status memory_require(const struct memory *memory, size_t bytes, lks_error *
 void *memory_alloc(struct memory *memory, size_t count, size_t size, lks_error *err)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes))
+    if (ckd_mul(&bytes, count, size))
         bytes = SIZE_MAX;
     if (memory_require(memory, bytes, err) != LKS_OK)
-        return NULL;
+        return nullptr;
     void *start;
     if (posix_memalign(&start, ALIGNMENT, ALIGNMENT + bytes) != 0) {
         error_set(err, LKS_RESOURCES, "out of memory: could not allocate %zu bytes", bytes);
-        return NULL;
+        return nullptr;
     }
     struct header *header = start;
     header->memory = memory;
@@ -85,7 +86,7 @@ void memory_detach(void *block)
     struct header *header = header_of(block);
     if (header->memory) {
         header->memory->used -= header->bytes;
-        header->memory = NULL;
+        header->memory = nullptr;
     }
 }
 
@@ -101,7 +102,7 @@ void memory_release(void *block, void (*finish)(void *block, size_t bytes))
 
 void memory_free(void *block)
 {
-    memory_release(block, NULL);
+    memory_release(block, nullptr);
 }
 
 struct size_text size_text(size_t bytes)

@@ -57,7 +57,7 @@ void *arena_push(struct arena *arena, void *array, int *count, size_t size, lks_
  * NULL on failure. The array must start empty and grow only this way; it may move.
  */
 #define ARENA_PUSH(arena, array, count, err)                                                       \
-    ((__typeof__(array))arena_push(arena, &(array), &(count), sizeof *(array), err))
+    ((typeof(array))arena_push(arena, &(array), &(count), sizeof *(array), err))
 
 /* A size for people, such as "1.5 GB", in powers of 1024. Use `.text` within one expression. */
 struct size_text {

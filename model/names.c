@@ -19,7 +19,7 @@ static struct name_slot *slot_for(const struct names *names, const char *name)
 
 int names_get(const struct names *names, const char *name)
 {
-    const struct name_slot *slot = names->capacity ? slot_for(names, name) : NULL;
+    const struct name_slot *slot = names->capacity ? slot_for(names, name) : nullptr;
     return slot && slot->name ? slot->number : -1;
 }
 

@@ -66,7 +66,7 @@ static bool read_after(const char *folder, const char *file, const char *key, ch
     FILE *stream = fopen(path, "re");
     if (!stream)
         return false;
-    const char *found = NULL;
+    const char *found = nullptr;
     while (!found && fgets(line, sizeof line, stream))
         found = strstr(line, key);
     fclose(stream);
@@ -263,9 +263,8 @@ size_t system_resident_memory(void)
     return system_peak_memory();
 }
 
-size_t system_private_memory(int pid)
+size_t system_private_memory(int)
 {
-    (void)pid;
     return 0;
 }
 
@@ -282,15 +281,13 @@ lks_status system_enter_background(lks_error *err)
     return LKS_OK;
 }
 
-lks_status system_pin_thread(const int *cpus, int count, lks_error *err)
+lks_status system_pin_thread(const int *, int, lks_error *err)
 {
-    (void)cpus, (void)count;
     return FAIL(err, LKS_UNSUPPORTED, "this system cannot tie threads to processors");
 }
 
-void system_advise_dense(void *block, size_t bytes)
+void system_advise_dense(void *, size_t)
 {
-    (void)block, (void)bytes;
 }
 
 #endif

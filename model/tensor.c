@@ -4,6 +4,7 @@
 #include "model/limits.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -34,8 +35,7 @@ lks_status tensor_validate(const lks_tensor *t, lks_error *err)
     for (int d = 0; d < t->rank; d++) {
         if (t->dims[d] < 0)
             return FAIL(err, LKS_INVALID, "%s has a negative dimension", tensor_text(t).text);
-        if (t->dims[d] &&
-            (__builtin_mul_overflow(count, t->dims[d], &count) || count > MAX_ELEMENTS))
+        if (t->dims[d] && (ckd_mul(&count, count, t->dims[d]) || count > MAX_ELEMENTS))
             return FAIL(err, LKS_LIMIT, "%s is over the limit of 2^48 elements",
                         tensor_text(t).text);
     }
@@ -92,7 +92,7 @@ lks_status tensor_allocate(lks_tensor *t, struct memory *memory, lks_error *err)
 
 lks_status lks_tensor_allocate(lks_tensor *tensor, lks_error *err)
 {
-    return tensor_allocate(tensor, NULL, err);
+    return tensor_allocate(tensor, nullptr, err);
 }
 
 static void free_items(void *items, size_t bytes)
@@ -105,7 +105,7 @@ void lks_tensor_free(lks_tensor *tensor)
 {
     if (!tensor)
         return;
-    memory_release(tensor->owner, tensor->kind == LKS_SEQUENCE ? free_items : NULL);
+    memory_release(tensor->owner, tensor->kind == LKS_SEQUENCE ? free_items : nullptr);
     *tensor = (lks_tensor){0};
 }
 
@@ -126,7 +126,7 @@ lks_tensor tensor_borrow(const lks_tensor *t)
 {
     static const lks_tensor nothing;
     lks_tensor borrowed = *t;
-    borrowed.owner = NULL;
+    borrowed.owner = nullptr;
     if (!t->data && lks_tensor_bytes(t) == 0)
         borrowed.data = (void *)&nothing;
     return borrowed;
@@ -226,7 +226,7 @@ struct shape_text tensor_text(const lks_tensor *t)
                  lks_dtype_name(t->dtype));
     } else {
         append(&s, lks_dtype_name(t->dtype));
-        append_dims(&s, t->rank, t->dims, NULL);
+        append_dims(&s, t->rank, t->dims, nullptr);
     }
     return s;
 }

@@ -91,7 +91,7 @@ static lks_status set_up(lks_engine *engine, const lks_model *model,
 lks_status engine_create(const lks_model *model, const lks_engine_options *options,
                          const struct engine_tuning *tuning, lks_engine **engine, lks_error *err)
 {
-    if (!(*engine = memory_alloc(NULL, 1, sizeof **engine, err)))
+    if (!(*engine = memory_alloc(nullptr, 1, sizeof **engine, err)))
         return error_status(err);
     **engine = (lks_engine){.poison = -1};
     if (tuning)
@@ -99,7 +99,7 @@ lks_status engine_create(const lks_model *model, const lks_engine_options *optio
     lks_status status = set_up(*engine, model, options ? options : &(lks_engine_options){0}, err);
     if (status != LKS_OK) {
         lks_engine_free(*engine);
-        *engine = NULL;
+        *engine = nullptr;
     }
     return status;
 }
@@ -107,7 +107,7 @@ lks_status engine_create(const lks_model *model, const lks_engine_options *optio
 lks_status lks_engine_create(const lks_model *model, const lks_engine_options *options,
                              lks_engine **engine, lks_error *err)
 {
-    return engine_create(model, options, NULL, engine, err);
+    return engine_create(model, options, nullptr, engine, err);
 }
 
 void lks_engine_free(lks_engine *engine)
@@ -131,14 +131,14 @@ static lks_status describe_outputs(const struct workshop *shop, const lks_tensor
                                    lks_tensor *outputs, lks_footprint *footprint, lks_error *err)
 {
     const lks_model *model = shop->program.model;
-    lks_tensor *foreseen = NULL;
+    lks_tensor *foreseen = nullptr;
     size_t peak;
     lks_status status = LKS_OK;
     if (footprint->partial) {
-        if (!(foreseen = memory_alloc(NULL, (size_t)model->value_count, sizeof *foreseen, err)))
+        if (!(foreseen = memory_alloc(nullptr, (size_t)model->value_count, sizeof *foreseen, err)))
             return error_status(err);
-        status = program_forecast(&shop->program, shop->memory.limit, NULL, inputs, foreseen, &peak,
-                                  err);
+        status = program_forecast(&shop->program, shop->memory.limit, nullptr, inputs, foreseen,
+                                  &peak, err);
     }
     for (int i = 0; status == LKS_OK && i < model->graph.output_count; i++) {
         const lks_tensor *t =
@@ -268,9 +268,9 @@ lks_status lks_engine_run(lks_engine *engine, const lks_tensor *inputs, lks_tens
     struct errand errand = {engine, outputs, watch_start(options), .err = err};
     shop->frame.watch = &errand.watch;
     stages_bind(shop, inputs);
-    pool_lead(engine->pool, lead, errand.watch.options.progress ? tell_progress : NULL, &errand);
+    pool_lead(engine->pool, lead, errand.watch.options.progress ? tell_progress : nullptr, &errand);
     stages_unbind(shop);
-    shop->frame.watch = NULL;
+    shop->frame.watch = nullptr;
     fpmode_leave(&mode);
     if (errand.status == LKS_OK)
         watch_progress(&errand.watch, 1);
@@ -281,7 +281,7 @@ lks_status lks_engine_keep(lks_engine *engine, int output, int input, lks_error 
 {
     TRY(state_pair(&engine->shop, &engine->arena, output, input, err));
     plan_free(&engine->shop, engine->plans);
-    engine->plans = NULL;
+    engine->plans = nullptr;
     return LKS_OK;
 }
 

@@ -17,11 +17,11 @@ const struct kernels *kernels_at(int index)
     found[count++] = &kernels_neon;
 #endif
     found[count++] = &kernels_portable;
-    return index >= 0 && index < count ? found[index] : NULL;
+    return index >= 0 && index < count ? found[index] : nullptr;
 }
 
 const char *lks_engine_isa(int index)
 {
     const struct kernels *kernels = kernels_at(index);
-    return kernels ? kernels->isa : NULL;
+    return kernels ? kernels->isa : nullptr;
 }

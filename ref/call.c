@@ -65,7 +65,7 @@ static lks_status open_call(struct frame *frame, const struct node *node, struct
         return LKS_OK;
     TRY(c->op->shape(c));
     for (int i = 0; i < c->out_count; i++)
-        c->out[i].data = c->out[i].owner = NULL; /* a rule may have copied an input whole */
+        c->out[i].data = c->out[i].owner = nullptr; /* a rule may have copied an input whole */
     for (int i = 0; i < c->out_count; i++)
         TRY(tensor_validate(&c->out[i], err));
     return LKS_OK;

@@ -27,7 +27,7 @@ static void record(struct forecast *f, int value)
     if (!f->shapes)
         return;
     f->shapes[value] = f->frame.values[value];
-    f->shapes[value].data = f->shapes[value].owner = NULL;
+    f->shapes[value].data = f->shapes[value].owner = nullptr;
 }
 
 static void leave_unknown(struct frame *frame, const struct node *node)
@@ -75,7 +75,7 @@ static void account(struct forecast *f, const struct node *node)
     for (int i = 0; i < node->input_count; i++) {
         int value = node->inputs[i].value;
         const struct weight *weight =
-            value == NO_VALUE ? NULL : f->frame.program->model->values[value].weight;
+            value == NO_VALUE ? nullptr : f->frame.program->model->values[value].weight;
         if (weight && !weight_is_direct(weight))
             loaded = add_sizes(loaded, lks_tensor_bytes(&weight->shape));
     }
@@ -148,6 +148,6 @@ lks_status ref_forecast(const lks_ref *ref, const lks_tensor *inputs, lks_tensor
 {
     struct forecast f = {.shapes = values, .glancing = true};
     bool is_less = ref->max_memory && ref->max_memory < GLANCE_MEMORY;
-    return forecast(&f, &ref->program, is_less ? ref->max_memory : GLANCE_MEMORY, NULL, inputs,
+    return forecast(&f, &ref->program, is_less ? ref->max_memory : GLANCE_MEMORY, nullptr, inputs,
                     peak, err);
 }

@@ -5,7 +5,7 @@ lks_status frame_create(struct frame *frame, const struct program *program, stru
 {
     const lks_model *model = program->model;
     *frame = (struct frame){.program = program, .memory = memory};
-    frame->values = memory_alloc(NULL, (size_t)model->value_count, sizeof *frame->values, err);
+    frame->values = memory_alloc(nullptr, (size_t)model->value_count, sizeof *frame->values, err);
     if (!frame->values)
         return error_status(err);
     for (int v = 0; v < model->value_count; v++)
@@ -19,7 +19,7 @@ void frame_free(struct frame *frame)
     if (frame->values)
         tensors_free(frame->values, frame->program->model->value_count);
     memory_free(frame->values);
-    frame->values = NULL;
+    frame->values = nullptr;
 }
 
 lks_status frame_get(struct frame *frame, int value, lks_tensor *tensor, lks_error *err)
@@ -60,7 +60,7 @@ void frame_retire(struct frame *frame, const struct node *node)
 
 static lks_status observe(struct frame *frame, const struct node *node, lks_error *err)
 {
-    lks_tensor *outputs = memory_alloc(NULL, (size_t)node->output_count, sizeof *outputs, err);
+    lks_tensor *outputs = memory_alloc(nullptr, (size_t)node->output_count, sizeof *outputs, err);
     if (!outputs)
         return error_status(err);
     for (int i = 0; i < node->output_count; i++) {

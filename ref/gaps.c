@@ -25,7 +25,7 @@ static lks_status note(struct search *s, const char *what, const char *first)
         return LKS_OK;
     }
     const char *copy = arena_string(s->arena, what, strlen(what), s->err);
-    struct gap *gap = copy ? ARENA_PUSH(s->arena, s->gaps, s->count, s->err) : NULL;
+    struct gap *gap = copy ? ARENA_PUSH(s->arena, s->gaps, s->count, s->err) : nullptr;
     if (!gap)
         return error_status(s->err);
     *gap = (struct gap){copy, first, 1};

@@ -4,14 +4,14 @@
 
 lks_status lks_ref_create(const lks_model *model, size_t max_memory, lks_ref **ref, lks_error *err)
 {
-    *ref = memory_alloc(NULL, 1, sizeof **ref, err);
+    *ref = memory_alloc(nullptr, 1, sizeof **ref, err);
     if (!*ref)
         return error_status(err);
     (*ref)->max_memory = max_memory;
     lks_status status = program_create(&(*ref)->program, model, err);
     if (status != LKS_OK) {
         memory_free(*ref);
-        *ref = NULL;
+        *ref = nullptr;
     }
     return status;
 }
@@ -32,7 +32,7 @@ static lks_status hand_over(lks_tensor *outputs, int count, lks_error *err)
             tensor_detach(&outputs[i]);
             continue;
         }
-        lks_status status = tensor_copy(&made, NULL, &outputs[i], err);
+        lks_status status = tensor_copy(&made, nullptr, &outputs[i], err);
         lks_tensor_free(&made);
         if (status != LKS_OK) {
             tensors_free(outputs, count);
@@ -48,7 +48,7 @@ static lks_status run(struct frame *frame, const lks_tensor *inputs, lks_tensor 
     const lks_model *model = frame->program->model;
     size_t peak;
     TRY(model_check_data(model, inputs, err));
-    TRY(program_forecast(frame->program, frame->memory->limit, frame->watch, inputs, NULL, &peak,
+    TRY(program_forecast(frame->program, frame->memory->limit, frame->watch, inputs, nullptr, &peak,
                          err));
     if (memory_require(frame->memory, peak, err) != LKS_OK) {
         error_prefix(err, "the reference");
@@ -79,5 +79,5 @@ lks_status ref_run(const lks_ref *ref, const lks_tensor *inputs, lks_tensor *out
 lks_status lks_ref_run(const lks_ref *ref, const lks_tensor *inputs, lks_tensor *outputs,
                        const lks_run_options *options, lks_error *err)
 {
-    return ref_run(ref, inputs, outputs, options, NULL, err);
+    return ref_run(ref, inputs, outputs, options, nullptr, err);
 }

@@ -11,7 +11,7 @@ const struct attr *attr_find(const struct call *c, const char *name)
     for (int i = 0; i < MAX_OP_ATTRS && c->op->attrs[i].name; i++)
         if (strcmp(c->op->attrs[i].name, name) == 0)
             return &c->attrs[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct attr *attr_of(const struct call *c, const char *name)

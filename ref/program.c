@@ -178,7 +178,7 @@ static void trace_node_uses(struct program *program, const struct node *node)
 static void trace_uses(struct program *program, const struct graph *graph)
 {
     for (int i = 0; i < graph->output_count; i++)
-        use(&program->values[graph->outputs[i].value], NULL);
+        use(&program->values[graph->outputs[i].value], nullptr);
     for (int n = graph->node_count - 1; n >= 0; n--)
         trace_node_uses(program, &graph->nodes[n]);
     for (int n = 0; n < graph->node_count; n++) {

@@ -9,7 +9,7 @@
 #ifndef REF_TRANSFORMS_H
 #define REF_TRANSFORMS_H
 
-#define TRANSFORM static inline __attribute__((always_inline))
+#define TRANSFORM [[gnu::always_inline]] static inline
 
 /* k x + y */
 TRANSFORM vf v_scaled(float k, vf x, vf y)

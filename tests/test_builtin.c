@@ -81,7 +81,7 @@ static lks_status survey_node(void *user, const struct node *node, const lks_ten
         return LKS_OK;
     lks_tensor *earlier = &survey->earlier[node->id];
     if (!earlier->data)
-        return tensor_copy(outputs, NULL, earlier, err);
+        return tensor_copy(outputs, nullptr, earlier, err);
     require_varied(node_label(node), earlier, outputs);
     survey->layers++;
     return LKS_OK;
@@ -118,7 +118,7 @@ static void every_layer_is_finite_and_varies(void **state)
     for (int round = 0; round < 2; round++) {
         lks_tensor inputs[MAX_PORTS] = {0}, outputs[MAX_PORTS] = {0};
         make_inputs(model, round, inputs);
-        succeed(ref_run(ref, inputs, outputs, NULL, &observer, &err), &err);
+        succeed(ref_run(ref, inputs, outputs, nullptr, &observer, &err), &err);
         for (int i = 0; i < MAX_PORTS && expected->outputs[i]; i++)
             assert_string_equal(tensor_text(&outputs[i]).text, expected->outputs[i]);
         tensors_free(inputs, MAX_PORTS);
@@ -132,9 +132,8 @@ static void every_layer_is_finite_and_varies(void **state)
     lks_model_free(model);
 }
 
-static void names_are_listed_in_order(void **state)
+static void names_are_listed_in_order(void **)
 {
-    (void)state;
     for (int i = 0; i < MODEL_COUNT; i++)
         assert_string_equal(builtin_name(i), expectations[i].name);
     assert_null(builtin_name(MODEL_COUNT));
@@ -151,11 +150,10 @@ static void require_opens(const char *argument, const char *name, const char *fi
     lks_model_free(model);
 }
 
-static void a_file_hides_a_name_but_a_folder_does_not(void **state)
+static void a_file_hides_a_name_but_a_folder_does_not(void **)
 {
-    (void)state;
     char folder[] = "/tmp/lockstep-builtin-XXXXXX";
-    char *home = getcwd(NULL, 0);
+    char *home = getcwd(nullptr, 0);
     assert_non_null(mkdtemp(folder));
     assert_int_equal(chdir(folder), 0);
     assert_int_equal(mkdir("superpoint", 0700), 0);
@@ -177,9 +175,8 @@ static void a_file_hides_a_name_but_a_folder_does_not(void **state)
     free(home);
 }
 
-static void an_unknown_name_lists_the_known_ones(void **state)
+static void an_unknown_name_lists_the_known_ones(void **)
 {
-    (void)state;
     lks_error err;
     lks_model *model;
     assert_int_equal(builtin_open("superpiont", &model, &err), LKS_INVALID);
@@ -200,5 +197,5 @@ int main(void)
         tests[3 + i] = (struct CMUnitTest){.name = expectations[i].name,
                                            .test_func = every_layer_is_finite_and_varies,
                                            .initial_state = (void *)&expectations[i]};
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

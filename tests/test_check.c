@@ -43,9 +43,8 @@ static char *document(lks_status (*write)(const struct report *, FILE *, lks_err
     return text;
 }
 
-static lks_status terminal(const struct report *r, FILE *out, lks_error *unused)
+static lks_status terminal(const struct report *r, FILE *out, lks_error *)
 {
-    (void)unused;
     report_terminal(r, out, false);
     return LKS_OK;
 }
@@ -56,9 +55,8 @@ static void flip_when_wide_and_threaded(struct planted *p, const lks_tensor *t)
         flip_bit(t, 47);
 }
 
-static void a_failure_is_explained_in_every_form(void **state)
+static void a_failure_is_explained_in_every_form(void **)
 {
-    (void)state;
     check_planted((struct plant){"conv2", flip_when_wide_and_threaded}, quick);
     char *text = document(terminal);
     assert_contains(text, "20x12        3  yes       NO ");
@@ -93,9 +91,8 @@ static void a_failure_is_explained_in_every_form(void **state)
 }
 
 /* The real engine lacks the fault, but must be given the same inputs in the same configuration. */
-static void the_replay_command_runs_the_same_case(void **state)
+static void the_replay_command_runs_the_same_case(void **)
 {
-    (void)state;
     check_planted(
         (struct plant){"act", flip_when_wide_and_threaded},
         (struct check){
@@ -108,9 +105,8 @@ static void the_replay_command_runs_the_same_case(void **state)
     report_free(&report);
 }
 
-static void shell_words_survive_the_shell(void **state)
+static void shell_words_survive_the_shell(void **)
 {
-    (void)state;
     static const char *const words[] = {"plain",         "", "a b", "it's", "`x` $(y) \\",
                                         "line\nb\xff\\'"};
     for (int i = 0; i < COUNT_OF(words); i++) {
@@ -135,9 +131,8 @@ static void hang(struct planted *p, const lks_tensor *t)
         pause();
 }
 
-static void a_crash_or_hang_fails_one_size(void **state)
+static void a_crash_or_hang_fails_one_size(void **)
 {
-    (void)state;
     check_planted((struct plant){"act", read_past_the_input}, quick);
     assert_int_equal(report.entries[0].failure->fault, FAULT_CRASH);
     assert_contains(report.entries[0].replay, "--size=20x12");
@@ -158,15 +153,14 @@ static struct agenda agenda_for(const char *model, struct wishes wishes)
 {
     struct agenda agenda;
     wishes.subject = &optimized_subject;
-    assert_ok(job_open(&job, model, NULL, LKS_MATH_PRECISE, &err), err);
+    assert_ok(job_open(&job, model, nullptr, LKS_MATH_PRECISE, &err), err);
     assert_ok(job_bind(&job, &err), err);
     assert_ok(agenda_make(&job, &wishes, &agenda, &err), err);
     return agenda;
 }
 
-static void the_smallest_size_gets_every_property(void **state)
+static void the_smallest_size_gets_every_property(void **)
 {
-    (void)state;
     struct agenda agenda = agenda_for("superpoint", (struct wishes){0});
     assert_int_equal(agenda.count, 3);
     assert_string_equal(agenda.items[0].label, "61x47");
@@ -191,9 +185,8 @@ static void the_smallest_size_gets_every_property(void **state)
     job_close(&job);
 }
 
-static void a_costly_size_gets_a_small_companion(void **state)
+static void a_costly_size_gets_a_small_companion(void **)
 {
-    (void)state;
     struct wishes wishes = {.sizes = &(struct size){1280, 720},
                             .size_count = 1,
                             .threads = (int[]){1, 5},

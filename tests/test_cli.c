@@ -40,9 +40,8 @@ static double number(const cJSON *json, const char *key)
     return cJSON_GetObjectItem(json, key)->valuedouble;
 }
 
-static void help_and_version(void **state)
+static void help_and_version(void **)
 {
-    (void)state;
     assert_contains(succeed("--help"), "inspect");
     assert_contains(succeed("--version"), "lockstep " LKS_VERSION "\n");
     assert_contains(succeed("check --help"), "--threads");
@@ -50,9 +49,8 @@ static void help_and_version(void **state)
     assert_null(strstr(succeed("convert -h"), "--threads"));
 }
 
-static void bad_usage_names_its_cause(void **state)
+static void bad_usage_names_its_cause(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"", "Usage"},
         {"chek espcn", "no command 'chek'"},
@@ -82,25 +80,22 @@ static void bad_usage_names_its_cause(void **state)
     expect_refusal("run espcn --isa mmx", 3, "portable");
 }
 
-static void truncated_model(void **state)
+static void truncated_model(void **)
 {
-    (void)state;
     succeed("convert espcn whole.onnx && head -c 1000 whole.onnx > cut.onnx");
     expect_refusal("check cut.onnx", 2, "cut.onnx");
     expect_refusal("inspect cut.onnx", 2, "truncated");
 }
 
-static void wrong_input_shape(void **state)
+static void wrong_input_shape(void **)
 {
-    (void)state;
     expect_refusal("check superpoint --shape image=1x3x16x16", 2, "float32[1,3,16,16]");
     expect_refusal("run superpoint --shape 16x16", 2, "float32[batch,1,height,width]");
     expect_refusal("check superpoint --size 4x4", 2, "at 4x4");
 }
 
-static void unknown_operators_are_all_listed(void **state)
+static void unknown_operators_are_all_listed(void **)
 {
-    (void)state;
     shell_write_json("odd.json", "{'lockstep': 1, 'opset': 17, 'inputs': ['x'], 'outputs': ['z'],"
                                  " 'nodes': [{'op': 'Foo', 'inputs': ['x'], 'outputs': ['y']},"
                                  "  {'op': 'Bar\\u001b', 'inputs': ['y'], 'outputs': ['z']}]}");
@@ -112,9 +107,8 @@ static void unknown_operators_are_all_listed(void **state)
     assert_contains(r->out, "first 'z'");
 }
 
-static void run_writes_each_output(void **state)
+static void run_writes_each_output(void **)
 {
-    (void)state;
     shell_write_json("two.json",
                      "{'lockstep': 1, 'opset': 17, 'outputs': ['../neg', 'sum'],"
                      " 'inputs': [{'name': 'x', 'type': 'float32', 'shape': ['n']}],"
@@ -126,14 +120,13 @@ static void run_writes_each_output(void **state)
     succeed("run two.json --input 'x=my x=1.npy' --output a/b");
     succeed("run two.json --input='my x=1.npy' --output=c --engine ref && diff -r a/b c");
     assert_string_equal(shell("LC_ALL=C ls -A a/b")->out, "_._neg.npy\nsum.npy\n");
-    assert_ok(lks_tensor_load("a/b/sum.npy", NULL, &y, &err), err);
+    assert_ok(lks_tensor_load("a/b/sum.npy", nullptr, &y, &err), err);
     assert_memory_equal(y.data, ((float[]){3, -4}), 2 * sizeof(float));
     lks_tensor_free(&y);
 }
 
-static void a_failed_write_leaves_nothing(void **state)
+static void a_failed_write_leaves_nothing(void **)
 {
-    (void)state;
     const struct shell_result *r =
         shell("ulimit -f 4; lockstep run espcn --size 32x32 --output full; echo $?; ls -A full");
     assert_string_equal(r->out, "3\n");
@@ -141,9 +134,8 @@ static void a_failed_write_leaves_nothing(void **state)
     assert_int_equal(shell("lockstep inspect espcn > /dev/full")->status, 3);
 }
 
-static void a_picture_keeps_or_takes_a_size(void **state)
+static void a_picture_keeps_or_takes_a_size(void **)
 {
-    (void)state;
     uint8_t pixels[6 * 10] = {255};
     void *png;
     size_t size;
@@ -156,17 +148,15 @@ static void a_picture_keeps_or_takes_a_size(void **state)
     assert_contains(succeed("run espcn --input p.png --size 16x9"), "[1,3,18,32]");
 }
 
-static void convert_keeps_the_bits(void **state)
+static void convert_keeps_the_bits(void **)
 {
-    (void)state;
     succeed("convert espcn e.onnx && lockstep convert e.onnx e.json");
     succeed("run espcn --size 9x7 > first && lockstep run e.json --size 9x7 | cmp - first");
     expect_refusal("convert espcn e.txt", 2, ".onnx");
 }
 
-static void inspect_predicts_memory(void **state)
+static void inspect_predicts_memory(void **)
 {
-    (void)state;
     cJSON *json = json_of("inspect superpoint --size 3840x2160 --threads 2 --json -");
     const cJSON *memory = cJSON_GetObjectItem(json, "memory");
     assert_int_equal(number(cJSON_GetObjectItem(json, "operators"), "Conv"), 12);
@@ -176,9 +166,8 @@ static void inspect_predicts_memory(void **state)
     cJSON_Delete(json);
 }
 
-static void bench_reports_its_figures(void **state)
+static void bench_reports_its_figures(void **)
 {
-    (void)state;
     cJSON *json = json_of("bench espcn --size 16x16 --runs 3 --frames 2 --json -");
     assert_int_equal(cJSON_GetArraySize(cJSON_GetObjectItem(json, "runs_ms")), 3);
     assert_true(number(json, "min_ms") <= number(json, "median_ms"));
@@ -189,9 +178,8 @@ static void bench_reports_its_figures(void **state)
     cJSON_Delete(json);
 }
 
-static void check_passes_and_repeats_itself(void **state)
+static void check_passes_and_repeats_itself(void **)
 {
-    (void)state;
     const char *out = succeed("check espcn --size 17x9,8x8 --threads 1,3 --quick");
     assert_contains(out, "17x9        3  yes       yes");
     assert_contains(out, "compared 1,836 elements");
@@ -202,9 +190,8 @@ static void check_passes_and_repeats_itself(void **state)
         " && diff <(sed /measurements/q 1.json) <(sed /measurements/q 2.json)");
 }
 
-static void check_never_passes_on_nothing(void **state)
+static void check_never_passes_on_nothing(void **)
 {
-    (void)state;
     const struct shell_result *r = shell("lockstep check espcn --size 8x8 --engine ref --quick");
     assert_int_equal(r->status, 3);
     assert_contains(r->out, "nothing was compared");
@@ -213,9 +200,8 @@ static void check_never_passes_on_nothing(void **state)
     assert_contains(r->out, "bytes");
 }
 
-static void check_refuses_a_global_model_that_cannot_fit(void **state)
+static void check_refuses_a_global_model_that_cannot_fit(void **)
 {
-    (void)state;
     shell_write_json("wide.json",
                      "{'lockstep': 1, 'opset': 17, 'outputs': ['y'],"
                      " 'inputs': [{'name': 'x', 'type': 'float32', 'shape': [1, 1, 'h', 'w']}],"
@@ -230,9 +216,8 @@ static void check_refuses_a_global_model_that_cannot_fit(void **state)
 }
 
 /* The folder appears once the handler is in place. */
-static void an_interrupt_stops_cleanly(void **state)
+static void an_interrupt_stops_cleanly(void **)
 {
-    (void)state;
     const struct shell_result *r =
         shell("\"$LOCKSTEP\" run superpoint --size 1280x720 --engine ref --output stopped & "
               "while [ ! -d stopped ] && kill -0 $!; do sleep 0.01; done; "

@@ -20,7 +20,7 @@ static void save_values(const char *set, const char *role, const char *values)
     snprintf(script, sizeof script, "return input %s", values);
     assert_ok(script_build("values", script, 0, &s, &err), err);
     assert_ok(path_format(path, &err, "%s/%s_0.pb", set, role), err);
-    assert_ok(tensor_save_pb(s.sets[0], role, NULL, path, &err), err);
+    assert_ok(tensor_save_pb(s.sets[0], role, nullptr, path, &err), err);
     lks_model_free(s.model);
 }
 
@@ -46,18 +46,16 @@ static void save_case(const char *folder, const char *op)
     shell_expect(0, "", "lockstep convert case.json '%s/model.onnx'", folder);
 }
 
-static void a_slice_of_the_suite_passes_whatever_the_jobs(void **state)
+static void a_slice_of_the_suite_passes_whatever_the_jobs(void **)
 {
-    (void)state;
     shell_expect(0, " passed, 0 failed", "lockstep " SLICE " --jobs 1 --json one.json");
     shell_expect(0, "",
                  "lockstep " SLICE " --jobs 3 " STABLE_PART " >three && grep -q trials three && "
                  "sed '/\"measurements\"/,$d' one.json | cmp - three");
 }
 
-static void shards_split_a_run_and_keep_its_results(void **state)
+static void shards_split_a_run_and_keep_its_results(void **)
 {
-    (void)state;
     shell_expect(0, "",
                  "digests() { lockstep conform --filter gemm/data --json - \"$@\" | grep digest | "
                  "tr -d ,; }; digests | sort >whole && test -s whole && "
@@ -67,18 +65,16 @@ static void shards_split_a_run_and_keep_its_results(void **state)
                  "tr -d , | sort | cmp -s - whole");
 }
 
-static void filters_select_and_show_cases(void **state)
+static void filters_select_and_show_cases(void **)
 {
-    (void)state;
     assert_string_equal(shell("lockstep conform --list --filter 'gemm/batch/*=?'")->out,
                         "gemm/batch/samples=2\ngemm/batch/samples=7\n");
     shell_expect(0, "Gemm(f32[7|1,33]", "lockstep conform --show --filter gemm/batch/samples=7");
     shell_expect(3, "no case matches 'gemm/bat'", "lockstep conform --filter gemm/bat");
 }
 
-static void stored_outputs_are_held_to_their_tolerances(void **state)
+static void stored_outputs_are_held_to_their_tolerances(void **)
 {
-    (void)state;
     save_case("all/deep er/neg", "Neg");
     save_set("all/deep er/neg", 1, "f64{2}", "f64{-2}");
     shell_expect(0, "1 passed, 0 failed, 0 skipped", "ln -s .. all/loop && lockstep conform all/");
@@ -96,9 +92,8 @@ static void stored_outputs_are_held_to_their_tolerances(void **state)
     shell_expect(1, "but nan is stored", "lockstep conform all");
 }
 
-static void an_unknown_operator_is_a_skip_and_a_broken_case_a_failure(void **state)
+static void an_unknown_operator_is_a_skip_and_a_broken_case_a_failure(void **)
 {
-    (void)state;
     save_case("mixed/good", "Neg");
     save_case("mixed/odd", "Negate");
     shell_expect(0, "Negate", "lockstep conform mixed");
@@ -117,9 +112,8 @@ static void break_last_channel(struct planted *p, const lks_tensor *t)
         flip_bit(t, tensor_count(t) - 1);
 }
 
-static void a_fault_in_one_tail_fails_only_its_cases(void **state)
+static void a_fault_in_one_tail_fails_only_its_cases(void **)
 {
-    (void)state;
     static const struct sweep sweep = {"tails", "m=7..17",
                                        "Conv(f32[1,2,3,4], const f32[$m,2,1,1])"};
     struct subject faulty = planted_subject(&(struct plant){"Conv", break_last_channel});
@@ -146,9 +140,8 @@ static void a_fault_in_one_tail_fails_only_its_cases(void **state)
 }
 
 /* The pipe to cat closes only once every worker has gone. */
-static void an_interrupt_or_a_kill_leaves_no_worker(void **state)
+static void an_interrupt_or_a_kill_leaves_no_worker(void **)
 {
-    (void)state;
     static const char *const script =
         "set -m; mkfifo pipe; cat pipe & \"$LOCKSTEP\" conform --full --jobs 2 --json cut.json "
         ">pipe & pid=$!; until grep -qsw PPid:.$pid /proc/*/status; do sleep 0.01; done; "

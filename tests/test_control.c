@@ -11,9 +11,8 @@
 #define TEXT(number) #number
 #define DIGITS(number) TEXT(number)
 
-static void if_runs_only_the_branch_taken(void **state)
+static void if_runs_only_the_branch_taken(void **)
 {
-    (void)state;
     expect_outputs("x = [4,5]; If(bool(1), then_branch={return x}, else_branch={Gather(x, 9)})",
                    "[4,5]");
     expect_outputs("x = [4,5]; If(bool{0}, then_branch={return x}, else_branch={Gather(x, 1)})",
@@ -24,9 +23,8 @@ static void if_runs_only_the_branch_taken(void **state)
                    "else_branch has 0 inputs and 2 outputs");
 }
 
-static void loop_obeys_the_tests_it_is_given(void **state)
+static void loop_obeys_the_tests_it_is_given(void **)
 {
-    (void)state;
     expect_outputs("s, all = Loop(4, _, 10, " COUNT_UP ")", "16, [10,11,13,16]");
     expect_outputs("s, all = Loop(2, bool(1), 10, " COUNT_UP ")", "11, [10,11]");
     expect_outputs("Loop(_, bool(1), body={i, go -> return Less(i, 2), i})", "[0,1,2]");
@@ -35,16 +33,14 @@ static void loop_obeys_the_tests_it_is_given(void **state)
     expect_outputs("Loop(2, body={i: i64[1], go -> return go, i})", "i64[2,1]{0,1}");
 }
 
-static void loop_of_no_trips_gives_its_initial_values(void **state)
+static void loop_of_no_trips_gives_its_initial_values(void **)
 {
-    (void)state;
     expect_outputs("s, all = Loop(-1, _, 10, " COUNT_UP "); return s, Shape(all)", "10, [0]");
     expect_outputs("s, all = Loop(5, bool(0), 10, " COUNT_UP "); return s, Shape(all)", "10, [0]");
 }
 
-static void carried_values_may_change_shape_and_stacked_ones_may_not(void **state)
+static void carried_values_may_change_shape_and_stacked_ones_may_not(void **)
 {
-    (void)state;
     expect_outputs("Loop(2, _, [1], body={i, go, s -> return go, Concat(s, s, axis=0)})",
                    "[1,1,1,1]");
     expect_outputs("a, b = Loop(3, _, 1, 2, body={i, go, a, b -> return go, b, a})", "2, 1");
@@ -54,17 +50,15 @@ static void carried_values_may_change_shape_and_stacked_ones_may_not(void **stat
     expect_refusal("Loop(2, _, 1, body={i, go -> return go, i})", LKS_INVALID, "body has 2 inputs");
 }
 
-static void nested_loops_see_outer_values(void **state)
+static void nested_loops_see_outer_values(void **)
 {
-    (void)state;
     expect_outputs("k = 10; Loop(2, body={i, go -> "
                    "return go, Loop(3, body={j, on -> return on, Add(Mul(i, k), j)})})",
                    "i64[2,3]{0,1,2, 10,11,12}");
 }
 
-static void loop_steps_are_limited_across_the_run(void **state)
+static void loop_steps_are_limited_across_the_run(void **)
 {
-    (void)state;
     expect_refusal("on = input bool(1); Loop(_, on, 0, body={i, go, s -> return on, s})", LKS_LIMIT,
                    "loop steps");
     expect_refusal("Loop(_, _, 0, body={i, go, s -> return go, s})", LKS_LIMIT, "loop steps");
@@ -75,9 +69,8 @@ static void loop_steps_are_limited_across_the_run(void **state)
                    "loop steps");
 }
 
-static void a_deadline_stops_a_loop_with_an_empty_body(void **state)
+static void a_deadline_stops_a_loop_with_an_empty_body(void **)
 {
-    (void)state;
     struct script_run run =
         run_script("on = input bool(1); Loop(_, on, 0, body={i, go, s -> return on, s})",
                    &(lks_run_options){.timeout_ms = 1});
@@ -85,18 +78,16 @@ static void a_deadline_stops_a_loop_with_an_empty_body(void **state)
 }
 
 /* Copying the list on every trip would take minutes. */
-static void appending_in_a_loop_is_linear(void **state)
+static void appending_in_a_loop_is_linear(void **)
 {
-    (void)state;
     expect_outputs("s = Loop(100000, _, SequenceEmpty(dtype=i64), "
                    "body={i, go, s -> return go, Identity(SequenceInsert(s, i))}); "
                    "return SequenceLength(s), SequenceAt(s, 54321), SequenceAt(s, -1)",
                    "100000, 54321, 99999");
 }
 
-static void scan_follows_its_axes_and_directions(void **state)
+static void scan_follows_its_axes_and_directions(void **)
 {
-    (void)state;
     expect_outputs("s, y = Scan([0,0], i64[2,3]~ramp, num_scan_inputs=1, scan_input_axes=[-1], "
                    "scan_input_directions=[1], body={s, x -> t = Add(s, x); return t, t})",
                    "[3,12], i64[3,2]{2,5, 3,9, 3,12}");
@@ -112,9 +103,8 @@ static void scan_follows_its_axes_and_directions(void **state)
                    "num_scan_inputs is 2");
 }
 
-static void scan_has_a_batch_axis_in_opset_8(void **state)
+static void scan_has_a_batch_axis_in_opset_8(void **)
 {
-    (void)state;
     expect_outputs("opset 8; s, y = Scan([0,2,3], [10,20,30], i64[3,3]~ramp, num_scan_inputs=1, "
                    "directions=[1], body={s, x -> t = Add(s, x); return t, t})",
                    "[10,27,51], i64[3,3]{0,0,0, 24,27,0, 38,45,51}");
@@ -125,9 +115,8 @@ static void scan_has_a_batch_axis_in_opset_8(void **state)
 }
 
 /* Two heads share the keys. Each gives the two that the mask leaves a weight of one half. */
-static void flex_attention_passes_through_its_subgraphs(void **state)
+static void flex_attention_passes_through_its_subgraphs(void **)
 {
-    (void)state;
     expect_outputs("mask = f32[2,1,3]{0,0,-inf, -inf,0,0}; ai.onnx.preview.FlexAttention("
                    "f32[1,2,1,1]{1,2}, f32[1,1,3,1]{3,3,3}, f32[1,1,3,1]{2,4,8}, "
                    "score_mod={s -> Add(s, mask)}, prob_mod={p -> Mul(p, 10.0)})",
@@ -137,9 +126,8 @@ static void flex_attention_passes_through_its_subgraphs(void **state)
         LKS_INVALID, "score_mod turns float32[1,1,2,2] into int64[4]");
 }
 
-static void sequences_are_values(void **state)
+static void sequences_are_values(void **)
 {
-    (void)state;
     expect_outputs("s = SequenceInsert(SequenceConstruct(1), 2); "
                    "return SequenceInsert(s, 3), SequenceInsert(s, 4), s",
                    "SequenceConstruct(1, 2, 3), SequenceConstruct(1, 2, 4), "
@@ -154,9 +142,8 @@ static void sequences_are_values(void **state)
     expect_refusal("SequenceInsert(SequenceConstruct(1), 2.0)", LKS_INVALID, "cannot join");
 }
 
-static void sequences_split_join_and_map(void **state)
+static void sequences_split_join_and_map(void **)
 {
-    (void)state;
     expect_outputs("SplitToSequence([1,2,3], 2); SplitToSequence([1,2,3], [0,3], keepdims=0)",
                    "SequenceConstruct([1,2], [3]), SequenceConstruct([], [1,2,3])");
     expect_outputs("SplitToSequence([1,2], keepdims=0)", "SequenceConstruct(1, 2)");
@@ -172,9 +159,8 @@ static void sequences_split_join_and_map(void **state)
                    LKS_INVALID, "a sequence of 1");
 }
 
-static void optionals_may_be_empty(void **state)
+static void optionals_may_be_empty(void **)
 {
-    (void)state;
     expect_outputs("OptionalHasElement(Identity(Optional(type=f32[2]))); OptionalHasElement(); "
                    "OptionalHasElement(Optional(SequenceEmpty()))",
                    "bool(0), bool(0), bool(1)");
@@ -200,5 +186,5 @@ int main(void)
         cmocka_unit_test(sequences_split_join_and_map),
         cmocka_unit_test(optionals_may_be_empty),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

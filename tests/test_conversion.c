@@ -6,9 +6,8 @@
 
 #include <cmocka.h>
 
-static void casts_round_once(void **state)
+static void casts_round_once(void **)
 {
-    (void)state;
     /* Each lies just past a tie of its target, and exactly on it once rounded to a type between. */
     expect_outputs("Cast(f64{1.00048828125001}, to=f16)", "f16{1.0009765625}");
     expect_outputs("Cast([1152921573326323713,-1152921573326323713], to=f32)",
@@ -20,27 +19,24 @@ static void casts_round_once(void **state)
                    "f16{65504,inf,0,5.9604645e-8}");
 }
 
-static void floats_truncate_and_saturate_into_integers(void **state)
+static void floats_truncate_and_saturate_into_integers(void **)
 {
-    (void)state;
     expect_outputs("Cast([1.9,-1.9,300.0,-inf,nan], to=i8)", "i8{1,-1,127,-128,0}");
     expect_outputs("Cast([-1.0,5e9], to=u32)", "u32{0,4294967295}");
     expect_outputs("Cast([1e19], to=i64)", "[9223372036854775807]");
     expect_outputs("Cast([-0.0,1e-45,nan], to=bool)", "bool{0,1,1}");
 }
 
-static void integers_and_tiny_targets_wrap(void **state)
+static void integers_and_tiny_targets_wrap(void **)
 {
-    (void)state;
     expect_outputs("Cast([200,-129,9007199254740993], to=i8)", "i8{-56,127,1}");
     expect_outputs("Cast([256], to=bool)", "bool{1}");
     expect_outputs("Cast([-9.0,8.5,nan], to=i4)", "i4{7,-8,0}");
     expect_outputs("Cast([-1.0,5.0], to=u2)", "u2{3,1}");
 }
 
-static void float8_saturates_unless_told_not_to(void **state)
+static void float8_saturates_unless_told_not_to(void **)
 {
-    (void)state;
     expect_outputs("Cast([465.0,-inf,nan], to=float8e4m3fn)", "float8e4m3fn{448,-448,nan}");
     expect_outputs("Cast([464.0,465.0,inf], to=float8e4m3fn, saturate=0)",
                    "float8e4m3fn{448,nan,nan}");
@@ -49,9 +45,8 @@ static void float8_saturates_unless_told_not_to(void **state)
     expect_outputs("opset 23; Cast([inf,1e9], to=float8e4m3fnuz)", "float8e4m3fnuz{nan,240}");
 }
 
-static void powers_of_two_round_by_mode(void **state)
+static void powers_of_two_round_by_mode(void **)
 {
-    (void)state;
     expect_outputs("Cast([1.0,1.1,1.5,1.9], to=float8e8m0)", "float8e8m0{1,2,2,2}");
     expect_outputs("Cast([1.0,1.1,1.5,1.9], to=float8e8m0, round_mode=down)",
                    "float8e8m0{1,1,1,1}");
@@ -61,9 +56,8 @@ static void powers_of_two_round_by_mode(void **state)
     expect_outputs("BitCast(Cast([0.0,3e38], to=float8e8m0, saturate=0), to=u8)", "u8{255,255}");
 }
 
-static void bit_cast_sees_one_nan(void **state)
+static void bit_cast_sees_one_nan(void **)
 {
-    (void)state;
     expect_outputs("BitCast(Div([0.0,1.0], 0.0), to=i32)", "i32{2143289344,2139095040}");
     expect_outputs("BitCast(BitCast(i16{-1,-32768}, to=f16), to=u16)", "u16{32256,32768}");
     expect_outputs("BitCast(i4{-1,7}, to=u4); BitCast(u2{2}, to=i2)", "u4{15,7}, i2{-2}");
@@ -71,33 +65,29 @@ static void bit_cast_sees_one_nan(void **state)
     expect_refusal("BitCast([1.0], to=i64)", LKS_INVALID, "float32 has 32 bits, but int64 has 64");
 }
 
-static void unknown_types_are_refused(void **state)
+static void unknown_types_are_refused(void **)
 {
-    (void)state;
     expect_refusal("Cast([1.0], to=8)", LKS_UNSUPPORTED, "string");
     expect_refusal("Cast([1.0], to=4294967297)", LKS_INVALID, "not an element type");
 }
 
-static void quantizers_round_to_even_before_the_zero_point(void **state)
+static void quantizers_round_to_even_before_the_zero_point(void **)
 {
-    (void)state;
     expect_outputs("QuantizeLinear([0.5,1.5,2.5,-0.5,-1.5], 1.0, i8(1))", "i8{1,3,3,1,-1}");
     expect_outputs("QuantizeLinear([inf,-inf,3e38,-3e9,nan], 0.5, u8(7))", "u8{255,0,255,0,7}");
     expect_outputs("QuantizeLinear([9.0,-9.0], 1.0, output_dtype=i4)", "i4{7,-8}");
     expect_outputs("QuantizeLinear([1000.0,1.0], 2.0, float8e4m3fn(1))", "float8e4m3fn{448,1.5}");
 }
 
-static void the_division_has_the_precision_of_the_scale(void **state)
+static void the_division_has_the_precision_of_the_scale(void **)
 {
-    (void)state;
     /* 10000 / 3 is 3333.3, where float16 holds only even numbers. */
     expect_outputs("QuantizeLinear(f16{10000}, f16(3), i16(0))", "i16{3334}");
     expect_outputs("QuantizeLinear(f16{10000}, f16(3), i16(0), precision=f32)", "i16{3333}");
 }
 
-static void parameters_go_by_axis_or_block(void **state)
+static void parameters_go_by_axis_or_block(void **)
 {
-    (void)state;
     expect_outputs("DequantizeLinear(u8[2,2]{1,2,3,4}, [1.0,10.0], u8{0,5})",
                    "f32[2,2]{1,-30,3,-10}");
     expect_outputs("DequantizeLinear(u8[2,2]{1,2,3,4}, [1.0,10.0], axis=-2)",
@@ -116,9 +106,8 @@ static void parameters_go_by_axis_or_block(void **state)
                    "but the zero point is uint8");
 }
 
-static void dynamic_ranges_hold_zero(void **state)
+static void dynamic_ranges_hold_zero(void **)
 {
-    (void)state;
     expect_outputs("y, s, z = DynamicQuantizeLinear([-10.0,0.0,500.0,3.0])",
                    "u8{0,5,255,7}, 2.0, u8(5)");
     expect_outputs("y, s, z = DynamicQuantizeLinear([-255.0,-55.0])", "u8{0,200}, 1.0, u8(255)");
@@ -140,5 +129,5 @@ int main(void)
         cmocka_unit_test(parameters_go_by_axis_or_block),
         cmocka_unit_test(dynamic_ranges_hold_zero),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -33,7 +33,7 @@ static struct script_run run_with(struct geometry g, const char *before, const c
              "%s, kernel_shape=[%d,%d], strides=[%d,%d], dilations=[%d,%d], pads=[%d,%d,%d,%d]%s",
              before, g.kernel, g.kernel, g.stride, g.stride, g.dilation, g.dilation, g.before,
              g.after, g.after, g.before, after);
-    struct script_run run = run_script(script, NULL);
+    struct script_run run = run_script(script, nullptr);
     assert_ok(run.status, run.err);
     return run;
 }
@@ -99,9 +99,8 @@ static struct script_run run_convolution(struct geometry g, const char *op, int 
     return run_with(g, start, "); return y, x, w, b");
 }
 
-static void conv_is_one_chain_by_row_column_and_channel(void **state)
+static void conv_is_one_chain_by_row_column_and_channel(void **)
 {
-    (void)state;
     for (int i = 0; i < GEOMETRIES; i++) {
         struct geometry g = geometry_at(i);
         struct script_run run = run_convolution(g, "Conv", OUTPUTS, INPUTS);
@@ -111,9 +110,8 @@ static void conv_is_one_chain_by_row_column_and_channel(void **state)
     }
 }
 
-static void conv_transpose_is_one_chain_in_the_same_order(void **state)
+static void conv_transpose_is_one_chain_in_the_same_order(void **)
 {
-    (void)state;
     for (int i = 0; i < GEOMETRIES; i++) {
         struct geometry g = geometry_at(i);
         struct script_run run = run_convolution(g, "ConvTranspose", INPUTS, OUTPUTS);
@@ -144,9 +142,8 @@ static int windows_rounded_up(struct geometry g, int size, int before)
     return count - ((count - 1) * g.stride >= size + before);
 }
 
-static void an_average_counts_the_taps_on_the_input(void **state)
+static void an_average_counts_the_taps_on_the_input(void **)
 {
-    (void)state;
     for (int i = 0; i < GEOMETRIES; i++) {
         struct geometry g = geometry_at(i);
         if (g.before >= g.kernel || g.after >= g.kernel)
@@ -158,9 +155,8 @@ static void an_average_counts_the_taps_on_the_input(void **state)
     }
 }
 
-static void auto_pad_puts_the_odd_pad_at_the_named_end(void **state)
+static void auto_pad_puts_the_odd_pad_at_the_named_end(void **)
 {
-    (void)state;
     expect_outputs("Conv(" FIVE ", f32[1,1,2]{10,1}, auto_pad=SAME_UPPER)",
                    "f32[1,1,5]{12,23,34,45,50}");
     expect_outputs("Conv(" FIVE ", f32[1,1,2]{10,1}, auto_pad=SAME_LOWER)",
@@ -174,9 +170,8 @@ static void auto_pad_puts_the_odd_pad_at_the_named_end(void **state)
 
 #define SPREAD "ConvTranspose(f32[1,1,2]{1,10}, f32[1,1,3]{1,2,3}, strides=[2]"
 
-static void conv_transpose_crops_and_extends_its_full_result(void **state)
+static void conv_transpose_crops_and_extends_its_full_result(void **)
 {
-    (void)state;
     expect_outputs(SPREAD ")", "f32[1,1,5]{1,2,13,20,30}");
     expect_outputs(SPREAD ", output_padding=[1], pads=[1,0])", "f32[1,1,5]{2,13,20,30,0}");
     expect_outputs(SPREAD ", auto_pad=SAME_UPPER)", "f32[1,1,4]{1,2,13,20}");
@@ -185,17 +180,15 @@ static void conv_transpose_crops_and_extends_its_full_result(void **state)
     expect_outputs(SPREAD ", output_shape=[6])", "f32[1,1,6]{1,2,13,20,30,0}");
 }
 
-static void padding_is_multiplied_but_gaps_are_not(void **state)
+static void padding_is_multiplied_but_gaps_are_not(void **)
 {
-    (void)state;
     expect_outputs("Conv(f32[1,1,2]{1,2}, f32[1,1,2]{inf,1}, pads=[1,0])", "f32[1,1,2]{nan,inf}");
     expect_outputs("ConvTranspose(f32[1,1,2]{1,2}, f32[1,1,2]{inf,1}, strides=[3])",
                    "f32[1,1,5]{inf,1,0,inf,2}");
 }
 
-static void a_causal_convolution_continues_from_its_state(void **state)
+static void a_causal_convolution_continues_from_its_state(void **)
 {
-    (void)state;
     expect_outputs("y, s = CausalConvWithState(f32[1,1,2]{3,4}, f32[1,1,3]{100,10,1}, [0.5], "
                    "f32[1,1,2]{1,2})",
                    "f32[1,1,2]{123.5,234.5}, f32[1,1,2]{3,4}");
@@ -205,18 +198,16 @@ static void a_causal_convolution_continues_from_its_state(void **state)
                 "f32[1,1,1]{0.7310586}");
 }
 
-static void padding_counts_in_an_average_but_overhang_does_not(void **state)
+static void padding_counts_in_an_average_but_overhang_does_not(void **)
 {
-    (void)state;
     expect_outputs(
         "AveragePool(f32[1,1,5]{3,6,9,12,15}, kernel_shape=[3], strides=[2], pads=[1,0], "
         "ceil_mode=1, count_include_pad=1)",
         "f32[1,1,3]{3,9,13.5}");
 }
 
-static void max_pool_passes_nan_on_and_gives_positions(void **state)
+static void max_pool_passes_nan_on_and_gives_positions(void **)
 {
-    (void)state;
     expect_outputs("MaxPool(f32[1,1,5]{nan,1,-0.0,0,-0.0}, kernel_shape=[2])",
                    "f32[1,1,4]{nan,1,0,0}");
     expect_outputs("y, i = MaxPool(f32[1,2,1,2]{7,7,1,2}, kernel_shape=[1,2])",
@@ -227,25 +218,22 @@ static void max_pool_passes_nan_on_and_gives_positions(void **state)
                    "i8[1,1,3]{-128,-5,-5}");
 }
 
-static void lp_pool_takes_the_norm_of_each_window(void **state)
+static void lp_pool_takes_the_norm_of_each_window(void **)
 {
-    (void)state;
     expect_outputs("LpPool(f32[1,1,3]{-3,4,0}, kernel_shape=[2], pads=[1,0])", "f32[1,1,3]{3,5,4}");
     expect_outputs("LpPool(f32[1,1,3]{-3,4,0}, kernel_shape=[2], p=1)", "f32[1,1,2]{7,4}");
     expect_near("LpPool(f32[1,1,3]{3,-4,5}, kernel_shape=[3], p=3)", "f32[1,1,1]{6}");
 }
 
-static void unpooling_places_and_columns_add(void **state)
+static void unpooling_places_and_columns_add(void **)
 {
-    (void)state;
     expect_outputs("MaxUnpool(f32[1,1,2]{5,6}, i64[1,1,2]{1,2}, kernel_shape=[2], strides=[2])",
                    "f32[1,1,4]{0,5,6,0}");
     expect_outputs("Col2Im(f32[1,2,3]{1,2,3,10,20,30}, [4], [2])", "f32[1,1,4]{1,12,23,30}");
 }
 
-static void shapes_that_disagree_are_refused(void **state)
+static void shapes_that_disagree_are_refused(void **)
 {
-    (void)state;
     expect_refusal("Conv(f32[1,3,4,4], f32[2,2,1,1])", LKS_INVALID, "channels");
     expect_refusal("Conv(f32[1,1,4], f32[1,1,2], strides=[0])", LKS_INVALID, "strides");
     expect_refusal("MaxPool(f32[1,1,4], kernel_shape=[2], auto_pad=SAME)", LKS_INVALID, "auto_pad");
@@ -267,5 +255,5 @@ int main(void)
         cmocka_unit_test(unpooling_places_and_columns_add),
         cmocka_unit_test(shapes_that_disagree_are_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

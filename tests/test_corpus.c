@@ -39,9 +39,8 @@ static void replay(fuzz_target *target, const char *folder, bool refusing)
     arena_free(&arena);
 }
 
-static void each_reader_takes_its_files(void **state)
+static void each_reader_takes_its_files(void **)
 {
-    (void)state;
     replay(onnx_target, "fuzz/corpus/onnx", true);
     replay(json_target, "fuzz/corpus/json", false);
     replay(npy_target, "fuzz/corpus/npy", true);
@@ -53,25 +52,22 @@ static void each_reader_takes_its_files(void **state)
     replay(ptl_target, "fuzz/corpus/ptl", true);
 }
 
-static void files_survive_a_round_trip(void **state)
+static void files_survive_a_round_trip(void **)
 {
-    (void)state;
     replay(round_trip_target, "fuzz/corpus/onnx", false);
     replay(round_trip_target, "fuzz/corpus/json", false);
     replay(round_trip_target, "fuzz/corpus/npy", true);
     replay(round_trip_target, "fuzz/corpus/pb", true);
 }
 
-static void models_run_or_are_refused(void **state)
+static void models_run_or_are_refused(void **)
 {
-    (void)state;
     replay(run_target, "fuzz/corpus/onnx", true);
     replay(run_target, "fuzz/corpus/json", true);
 }
 
-static void any_bytes_make_a_graph(void **state)
+static void any_bytes_make_a_graph(void **)
 {
-    (void)state;
     replay(graph_target, "fuzz/corpus/graph", false);
     uint8_t bytes[256] = {0};
     assert_true(graph_target(bytes, 0));
@@ -87,5 +83,5 @@ int main(void)
         cmocka_unit_test(models_run_or_are_refused),
         cmocka_unit_test(any_bytes_make_a_graph),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

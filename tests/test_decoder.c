@@ -18,9 +18,8 @@
 static lks_error err;
 
 /* The codes are 1, 2 and 15. */
-static void block_weights_are_centred_and_scaled(void **state)
+static void block_weights_are_centred_and_scaled(void **)
 {
-    (void)state;
     expect_outputs(NBITS "K=3, N=1, block_size=16)", "[316.5]");
     expect_outputs(NBITS "u8{2}, _, [1.0], K=3, N=1, block_size=16)", "[650.5]");
     expect_refusal(NBITS "K=3, N=2, block_size=16)", LKS_INVALID, "for each of 2 columns");
@@ -31,9 +30,8 @@ static void block_weights_are_centred_and_scaled(void **state)
 }
 
 /* A query of 0 averages the values that it sees. */
-static void attention_sees_the_right_keys(void **state)
+static void attention_sees_the_right_keys(void **)
 {
-    (void)state;
     expect_near("y, k, v = " GQA STEP "i32{2}, i32(3), " ONE_HEAD ")",
                 "f32[1,1,1]{6}, f32[1,1,3,1]{1,2,7}, f32[1,1,3,1]{3,6,9}");
     expect_near("y, k = " GQA STEP "i32{1}, i32(3), " ONE_HEAD ")",
@@ -48,9 +46,8 @@ static void attention_sees_the_right_keys(void **state)
         "f32[1,1,2]{-2,1}");
 }
 
-static void norms_and_gelus_follow_their_formulas(void **state)
+static void norms_and_gelus_follow_their_formulas(void **)
 {
-    (void)state;
     expect_near("y, i = SimplifiedLayerNormalization([1.0,7.0], [1.0,2.0], epsilon=0)",
                 "[0.2,2.8], [0.2]");
     expect_near("y, _, _, s = com.microsoft.SkipSimplifiedLayerNormalization([0.0,4.0], [1.0,2.0], "
@@ -71,7 +68,7 @@ static void follow_reference(const char *script, const struct engine_tuning *tun
     lks_ref *ref;
     assert_ok(script_build("kept", script, 1, &s, &err), err);
     s.model->graph.inputs[1].type.dims[1] = -1;
-    s.model->graph.inputs[1].type.symbols[1] = NULL;
+    s.model->graph.inputs[1].type.symbols[1] = nullptr;
     assert_ok(lks_ref_create(s.model, 0, &ref, &err), err);
     assert_ok(engine_create(s.model, &(lks_engine_options){3}, tuning, &engine, &err), err);
     assert_ok(lks_engine_keep(engine, 1, 1, &err), err);
@@ -86,9 +83,9 @@ static void follow_reference(const char *script, const struct engine_tuning *tun
         lks_tensor inputs[] = {s.sets[run % 2][0], s.sets[0][1]}, expected[2], actual[2] = {0};
         lks_run_options stopped = {.stop = &(lks_stop){1}};
         assert_int_equal(lks_engine_run(engine, inputs, actual, &stopped, &err), LKS_CANCELLED);
-        assert_ok(lks_engine_run(engine, inputs, actual, NULL, &err), err);
+        assert_ok(lks_engine_run(engine, inputs, actual, nullptr, &err), err);
         inputs[1] = past.dtype ? past : inputs[1];
-        assert_ok(lks_ref_run(ref, inputs, expected, NULL, &err), err);
+        assert_ok(lks_ref_run(ref, inputs, expected, nullptr, &err), err);
         assert_ok(lks_engine_kept(engine, 1, &kept, &err), err);
         assert_null(actual[1].data);
         assert_true(tensors_agree(&expected[0], &actual[0]) && tensors_agree(&expected[1], &kept));
@@ -103,9 +100,8 @@ static void follow_reference(const char *script, const struct engine_tuning *tun
 
 #define CACHE "x = f32[2,1|3,5]; p = f32[2,0|1,5]; "
 
-static void kept_state_is_the_output_fed_back(void **state)
+static void kept_state_is_the_output_fed_back(void **)
 {
-    (void)state;
     static const char *const scripts[] = {
         CACHE "c = Concat(p, x, axis=1); return MatMul(x, Transpose(c, perm=[0,2,1])), c",
         CACHE "c = Concat(x, p, axis=1); return Neg(c), c",
@@ -116,7 +112,7 @@ static void kept_state_is_the_output_fed_back(void **state)
         "c = Concat(p, x, axis=1); return ConcatFromSequence(SequenceConstruct(c), axis=0), c",
         "x = f32[2,1|3,5]; p = f32[2,1,5]; c = Add(p, ReduceSum(x, [1])); return Neg(c), c"};
     for (int i = 0; i < COUNT_OF(scripts); i++) {
-        follow_reference(scripts[i], NULL);
+        follow_reference(scripts[i], nullptr);
         follow_reference(scripts[i], &(struct engine_tuning){
                                          .passes_off = ~0U, .small_tasks = true, .audit = true});
     }
@@ -128,9 +124,8 @@ static void flip_in_long_runs(struct planted *p, const lks_tensor *t)
         flip_bit(t, tensor_count(t) - 1);
 }
 
-static void logits_that_depend_on_the_feeding_are_caught(void **state)
+static void logits_that_depend_on_the_feeding_are_caught(void **)
 {
-    (void)state;
     static struct verdict verdict;
     struct job job;
     struct decoder decoder;
@@ -152,9 +147,8 @@ static void logits_that_depend_on_the_feeding_are_caught(void **state)
     job_close(&job);
 }
 
-static void the_commands_decode(void **state)
+static void the_commands_decode(void **)
 {
-    (void)state;
     shell_expect(
         0, " 0 failed",
         "lockstep check llama-tiny --steps 40 --config threads=1 --config "

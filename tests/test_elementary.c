@@ -139,9 +139,8 @@ static void the_short_exp_has_the_bits_of_exp(void **state)
     }
 }
 
-static void the_measure_sees_errors(void **state)
+static void the_measure_sees_errors(void **)
 {
-    (void)state;
     assert_true(ulp_error(1 + 0x1p-21f, 1) == 4);
     assert_true(ulp_error(1, 1 - 0x1p-24) == 1);
     assert_true(ulp_error(0, 0x1p-140) == 512);
@@ -153,9 +152,8 @@ static void the_measure_sees_errors(void **state)
     assert_true(isinf(ulp_error(1, NAN)));
 }
 
-static void limits_are_reached_exactly(void **state)
+static void limits_are_reached_exactly(void **)
 {
-    (void)state;
     assert_true(real_exp(0) == 1 && real_exp(-104) == 0 && real_exp(-1e9f) == 0);
     assert_true(real_sigmoid(0) == 0.5f && real_sigmoid(18) == 1 && real_sigmoid(-104) == 0);
     assert_true(real_tanh(10) == 1 && real_tanh(-INFINITY) == -1);
@@ -167,9 +165,8 @@ static double uniform(struct random *random, double low, double high)
     return low + (high - low) * ((double)(random_next(random) >> 11) * 0x1p-53);
 }
 
-static void pow_is_accurate(void **state)
+static void pow_is_accurate(void **)
 {
-    (void)state;
     struct random random = {1};
     for (int i = 0; i < 100000; i++) {
         float x = (float)exp2(uniform(&random, -20, 20)), y = (float)uniform(&random, -8, 8);
@@ -185,9 +182,8 @@ static void assert_wide(double y, long double truth, double allowed_ulp)
         fail_msg("%.17g is not %.17Lg", y, truth);
 }
 
-static void double_functions_are_accurate(void **state)
+static void double_functions_are_accurate(void **)
 {
-    (void)state;
     struct random random = {2};
     for (int i = 0; i < 20000; i++) {
         double near = uniform(&random, -7, 7), far = uniform(&random, 690, 710.4);
@@ -223,5 +219,5 @@ int main(int argc, char **argv)
         tests[COUNT_OF(others) + i] =
             (struct CMUnitTest){functions[i].name, is_accurate, .initial_state = &sampled[i]};
     }
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

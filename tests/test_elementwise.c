@@ -6,9 +6,8 @@
 
 #include <cmocka.h>
 
-static void extremes_pass_nan_on_and_order_the_zeros(void **state)
+static void extremes_pass_nan_on_and_order_the_zeros(void **)
 {
-    (void)state;
     expect_outputs("Max([nan,1.0,-0.0,0.0,-0.0], [1.0,nan,0.0,-0.0,-0.0])",
                    "[nan,nan,0.0,0.0,-0.0]");
     expect_outputs("Min([nan,1.0,-0.0,0.0,0.0], [1.0,nan,0.0,-0.0,0.0])",
@@ -19,9 +18,8 @@ static void extremes_pass_nan_on_and_order_the_zeros(void **state)
     expect_outputs("Clip([1.0], nan)", "[nan]");
 }
 
-static void clip_has_only_the_bounds_that_it_is_given(void **state)
+static void clip_has_only_the_bounds_that_it_is_given(void **)
 {
-    (void)state;
     expect_outputs("Clip([-inf,inf])", "[-inf,inf]");
     expect_outputs("Clip([-9.0,9.0], f32[0], 1.0)", "[-9.0,1.0]");
     expect_outputs("Clip([-9,1,9], 3, 2)", "[2,2,2]");
@@ -30,18 +28,16 @@ static void clip_has_only_the_bounds_that_it_is_given(void **state)
     expect_refusal("Clip([1.0], [0.0,1.0])", LKS_INVALID, "min must be one value");
 }
 
-static void rounding_keeps_signs_and_ties_to_even(void **state)
+static void rounding_keeps_signs_and_ties_to_even(void **)
 {
-    (void)state;
     expect_outputs("Round([0.5,1.5,2.5,-0.5,-2.5,8388607.5])", "[0.0,2.0,2.0,-0.0,-2.0,8388608.0]");
     expect_outputs("Ceil([-0.5,1e-45]); Floor([-1e-45,-0.0])", "[-0.0,1.0], [-1.0,-0.0]");
     expect_outputs("Sign([-0.0,nan,-1e-45,inf])", "[0.0,nan,-1.0,1.0]");
     expect_outputs("Neg([0.0]); Abs([-0.0]); Sqrt([-0.0,-1.0])", "[-0.0], [0.0], [-0.0,nan]");
 }
 
-static void activations_survive_large_inputs(void **state)
+static void activations_survive_large_inputs(void **)
 {
-    (void)state;
     expect_outputs("Sigmoid([-inf,-1e30,0.0,1e30,nan])", "[0.0,0.0,0.5,1.0,nan]");
     expect_outputs("Softplus([-inf,-200.0,200.0,3e38,inf,nan])", "[0.0,0.0,200.0,3e38,inf,nan]");
     expect_outputs("Mish([-200.0,50.0,3e38,inf,nan])", "[-0.0,50.0,3e38,inf,nan]");
@@ -52,9 +48,8 @@ static void activations_survive_large_inputs(void **state)
     expect_refusal("Gelu([1.0], approximate=fast)", LKS_INVALID, "'none', 'tanh'");
 }
 
-static void integers_wrap(void **state)
+static void integers_wrap(void **)
 {
-    (void)state;
     expect_outputs("Add(i8{127,-128}, i8{1,-1})", "i8{-128,127}");
     expect_outputs("Sub(u16{0}, u16{1})", "u16{65535}");
     expect_outputs("Mul([4294967297], [4294967297])", "[8589934593]");
@@ -65,26 +60,23 @@ static void integers_wrap(void **state)
     expect_outputs("Pow(i32{2}, [32])", "i32{0}");
 }
 
-static void large_integers_compare_exactly(void **state)
+static void large_integers_compare_exactly(void **)
 {
-    (void)state;
     expect_outputs("Equal([9007199254740993], [9007199254740992])", "bool{0}");
     expect_outputs("Less(u64{1}, Cast([-1], to=u64))", "bool{1}");
     expect_outputs("Max(u64{1}, Cast([-1], to=u64))", "Cast([-1], to=u64)");
     expect_outputs("Div(Cast([-1], to=u64), u64{2})", "u64{9223372036854775807}");
 }
 
-static void nan_is_unordered_and_the_zeros_are_equal(void **state)
+static void nan_is_unordered_and_the_zeros_are_equal(void **)
 {
-    (void)state;
     expect_outputs("a = [nan,-0.0,1.0]; b = [nan,0.0,nan]; Equal(a, b); LessOrEqual(a, b); "
                    "GreaterOrEqual(a, b); Less(a, b)",
                    "bool{0,1,0}, bool{0,1,0}, bool{0,1,0}, bool{0,0,0}");
 }
 
-static void division_truncates_and_remainders_have_their_signs(void **state)
+static void division_truncates_and_remainders_have_their_signs(void **)
 {
-    (void)state;
     expect_outputs("Div([7,-7,7,-7], [2,2,-2,-2])", "[3,-3,-3,3]");
     expect_outputs("Mod([7,-7,7,-7,6], [3,3,-3,-3,-3])", "[1,2,-2,-1,0]");
     expect_outputs("Mod([7,-7,7,-7], [3,3,-3,-3], fmod=1)", "[1,-1,1,-1]");
@@ -94,44 +86,39 @@ static void division_truncates_and_remainders_have_their_signs(void **state)
     expect_outputs("Div([1.0,-1.0,0.0], 0.0)", "[inf,-inf,nan]");
 }
 
-static void integer_division_by_zero_names_the_node(void **state)
+static void integer_division_by_zero_names_the_node(void **)
 {
-    (void)state;
     expect_refusal("ratio = Div([1,2], [1,0])", LKS_INVALID,
                    "(Div): integer division by zero, at element 1");
     expect_refusal("Mod(u8{1}, u8{0})", LKS_INVALID, "(Mod): integer division by zero");
     expect_refusal("Pow([0], [-1])", LKS_INVALID, "(Pow): integer division by zero");
 }
 
-static void powers_mix_types(void **state)
+static void powers_mix_types(void **)
 {
-    (void)state;
     expect_outputs("Pow([1,-1,-1,2], [-5,-5,-4,-1])", "[1,-1,1,0]");
     expect_outputs("Pow([-1.0,-1.0,-0.0], [16777217,16777216,-1])", "[-1.0,1.0,-inf]");
     expect_outputs("Pow(i32{3,10,2,-8}, [2.0,0.5,40.0,0.5])", "i32{9,3,2147483647,0}");
     expect_outputs("Pow([nan,1.0,-8.0,-2.0], [0.0,nan,0.5,3.0])", "[1.0,1.0,nan,-8.0]");
 }
 
-static void shifts_past_the_width_give_zero(void **state)
+static void shifts_past_the_width_give_zero(void **)
 {
-    (void)state;
     expect_outputs("BitShift(u8{255}, u8{1,7,8,200}, direction=LEFT)", "u8{254,128,0,0}");
     expect_outputs("BitShift(u64{5}, u64{1,64,65}, direction=RIGHT)", "u64{2,0,0}");
     expect_refusal("BitShift(u8{1}, u8{1}, direction=UP)", LKS_INVALID, "'LEFT', 'RIGHT'");
 }
 
-static void narrow_floats_round_once_per_node(void **state)
+static void narrow_floats_round_once_per_node(void **)
 {
-    (void)state;
     /* 2048 + 1 ties back to 2048 in float16, so two nodes lose what one keeps. */
     expect_outputs("Sum(f16{2048}, f16{1}, f16{1})", "f16{2050}");
     expect_outputs("Add(Add(f16{2048}, f16{1}), f16{1})", "f16{2048}");
     expect_outputs("Mean(f16{60000}, f16{60000})", "f16{60000}");
 }
 
-static void both_operands_broadcast(void **state)
+static void both_operands_broadcast(void **)
 {
-    (void)state;
     expect_outputs("Sub(i64[2,1]{10,20}, [1,2,3])", "i64[2,3]{9,8,7,19,18,17}");
     expect_outputs("Add(f32[2,1,2]{1,2,3,4}, f32[2,1]{10,20})",
                    "f32[2,2,2]{11,12,21,22,13,14,23,24}");
@@ -142,9 +129,8 @@ static void both_operands_broadcast(void **state)
     expect_refusal("Where(bool[2], f32[2], i64[2])", LKS_INVALID, "must have one type");
 }
 
-static void opset_6_broadcasts_from_an_axis(void **state)
+static void opset_6_broadcasts_from_an_axis(void **)
 {
-    (void)state;
     expect_outputs("opset 6; Add(f32[2,2]{1,2,3,4}, [10.0,20.0], broadcast=1, axis=0)",
                    "f32[2,2]{11,12,23,24}");
     expect_outputs("opset 6; Add(f32[2,2]{1,2,3,4}, [10.0,20.0], broadcast=1)",
@@ -156,9 +142,8 @@ static void opset_6_broadcasts_from_an_axis(void **state)
     expect_outputs("opset 7; PRelu(f32[1,2,2]{-1,-1,-1,-1}, [2.0,3.0])", "f32[1,2,2]{-2,-3,-2,-3}");
 }
 
-static void dropout_drops_nothing_or_is_refused(void **state)
+static void dropout_drops_nothing_or_is_refused(void **)
 {
-    (void)state;
     expect_outputs("y, mask = Dropout([1.0,-2.0], 0.9)", "[1.0,-2.0], bool{1,1}");
     expect_outputs("opset 7; y, mask = Dropout([1.0,-2.0])", "[1.0,-2.0], [1.0,1.0]");
     expect_refusal("Dropout([1.0], 0.5, bool(1))", LKS_UNSUPPORTED, "training mode");
@@ -183,5 +168,5 @@ int main(void)
         cmocka_unit_test(opset_6_broadcasts_from_an_axis),
         cmocka_unit_test(dropout_drops_nothing_or_is_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -34,7 +34,7 @@ static struct fixture open_script(const char *script, const lks_engine_options *
     assert_ok(script_build("test", script, 1, &specimen, &err), err);
     struct fixture f = {specimen.model, specimen.sets[0]};
     assert_ok(lks_ref_create(f.model, 0, &ref, &err), err);
-    assert_ok(lks_ref_run(ref, f.inputs, f.outputs, NULL, &err), err);
+    assert_ok(lks_ref_run(ref, f.inputs, f.outputs, nullptr, &err), err);
     f.expected = tensors_digest(f.outputs, 2);
     tensors_free(f.outputs, 2);
     lks_ref_free(ref);
@@ -60,24 +60,23 @@ static void expect_right_run(struct fixture *f, const lks_run_options *options)
     tensors_free(f->outputs, 2);
 }
 
-static void outputs_go_to_the_callers_buffers(void **state)
+static void outputs_go_to_the_callers_buffers(void **)
 {
-    (void)state;
-    struct fixture f = open_script(NETWORK, NULL);
+    struct fixture f = open_script(NETWORK, nullptr);
     lks_tensor shapes[2] = {0}, blind = tensor_like(f.inputs, LKS_FLOAT32);
-    assert_ok(lks_engine_plan(f.engine, &blind, shapes, NULL, &err), err);
+    assert_ok(lks_engine_plan(f.engine, &blind, shapes, nullptr, &err), err);
     assert_string_equal(tensor_text(&shapes[0]).text, "float32[1,2,96,160]");
     assert_ok(lks_tensor_allocate(&shapes[0], &err), err);
     f.outputs[0] = tensor_borrow(&shapes[0]);
     f.outputs[0].dims[3]--;
-    assert_refused(run(&f, NULL), err, LKS_INVALID,
+    assert_refused(run(&f, nullptr), err, LKS_INVALID,
                    "the buffer given for it is float32[1,2,96,159]");
     assert_null(f.outputs[1].data);
     f.outputs[0].dims[3]++;
     f.outputs[0].data = (float *)f.inputs->data + 5;
-    assert_refused(run(&f, NULL), err, LKS_INVALID, "overlaps that of 'x'");
+    assert_refused(run(&f, nullptr), err, LKS_INVALID, "overlaps that of 'x'");
     f.outputs[0].data = shapes[0].data;
-    assert_ok(run(&f, NULL), err);
+    assert_ok(run(&f, nullptr), err);
     assert_ptr_equal(f.outputs[0].data, shapes[0].data);
     assert_string_equal(tensors_digest(f.outputs, 2).text, f.expected.text);
     tensors_free(f.outputs, 2);
@@ -85,18 +84,17 @@ static void outputs_go_to_the_callers_buffers(void **state)
     close_fixture(&f);
 }
 
-static void shapes_that_depend_on_data_are_left_open(void **state)
+static void shapes_that_depend_on_data_are_left_open(void **)
 {
-    (void)state;
     struct fixture f =
-        open_script("x = f32[4,5]; return Neg(Cast(NonZero(Abs(x)), to=f32)), Relu(x)", NULL);
+        open_script("x = f32[4,5]; return Neg(Cast(NonZero(Abs(x)), to=f32)), Relu(x)", nullptr);
     lks_tensor shapes[2];
     lks_footprint footprint;
     assert_ok(lks_engine_plan(f.engine, f.inputs, shapes, &footprint, &err), err);
     assert_true(footprint.partial);
     assert_int_equal(shapes[0].rank, -1);
     assert_string_equal(tensor_text(&shapes[1]).text, "float32[4,5]");
-    expect_right_run(&f, NULL);
+    expect_right_run(&f, nullptr);
     close_fixture(&f);
 }
 
@@ -107,27 +105,25 @@ static void use_budget(struct fixture *f, size_t bytes)
     assert_ok(lks_engine_create(f->model, &options, &f->engine, &err), err);
 }
 
-static void a_refusal_names_a_budget_that_is_enough(void **state)
+static void a_refusal_names_a_budget_that_is_enough(void **)
 {
-    (void)state;
-    struct fixture f = open_script(NETWORK, NULL);
+    struct fixture f = open_script(NETWORK, nullptr);
     use_budget(&f, 1);
-    assert_refused(run(&f, NULL), err, LKS_LIMIT, "needs ");
-    size_t least = strtoull(strstr(err.message, "needs ") + 6, NULL, 10);
+    assert_refused(run(&f, nullptr), err, LKS_LIMIT, "needs ");
+    size_t least = strtoull(strstr(err.message, "needs ") + 6, nullptr, 10);
     assert_in_range(least, 1000, sizeof(float) * 24 * 96 * 160 / 4);
     use_budget(&f, least - 1);
-    assert_refused(run(&f, NULL), err, LKS_LIMIT, "over the budget");
+    assert_refused(run(&f, nullptr), err, LKS_LIMIT, "over the budget");
     for (size_t budget = least; budget < 4000000; budget *= 3) {
         use_budget(&f, budget);
-        expect_right_run(&f, NULL);
+        expect_right_run(&f, nullptr);
         assert_in_range(engine_peak_memory(f.engine), 1, budget);
     }
     close_fixture(&f);
 }
 
-static void working_memory_is_bounded_at_any_resolution(void **state)
+static void working_memory_is_bounded_at_any_resolution(void **)
 {
-    (void)state;
     static const int64_t sizes[][2] = {{480, 640}, {1080, 1920}, {4320, 7680}};
     for (int variant = 0; variant < 4; variant++) {
         lks_model *model;
@@ -142,7 +138,7 @@ static void working_memory_is_bounded_at_any_resolution(void **state)
                 4,
                 {1, lks_model_input_type(model, 0)->dims[1], sizes[i][0], sizes[i][1]}};
             lks_footprint footprint;
-            assert_ok(lks_engine_plan(engine, &image, NULL, &footprint, &err), err);
+            assert_ok(lks_engine_plan(engine, &image, nullptr, &footprint, &err), err);
             assert_in_range(footprint.working, 1, 64000000);
         }
         lks_engine_free(engine);
@@ -150,9 +146,8 @@ static void working_memory_is_bounded_at_any_resolution(void **state)
     }
 }
 
-static void memory_is_flat_as_sizes_change(void **state)
+static void memory_is_flat_as_sizes_change(void **)
 {
-    (void)state;
     struct fixture f =
         open_script("x = f32[1,4,40|9,50|8]; k = Sigmoid(ConstantOfShape(Shape(x))); "
                     "return Conv(Mul(x, k), const f32[9,4,3,3]), Shape(x)",
@@ -162,12 +157,12 @@ static void memory_is_flat_as_sizes_change(void **state)
     for (int i = 0; i < 600; i++) {
         part.dims[2] = 40 - i % 31;
         part.dims[3] = 50 - i % 37;
-        assert_ok(lks_engine_run(f.engine, &part, f.outputs, NULL, &err), err);
+        assert_ok(lks_engine_run(f.engine, &part, f.outputs, nullptr, &err), err);
         tensors_free(f.outputs, 2);
         peak = i == 0 ? engine_peak_memory(f.engine) : peak;
     }
     assert_in_range(engine_peak_memory(f.engine), peak, 2 * peak);
-    expect_right_run(&f, NULL);
+    expect_right_run(&f, nullptr);
     close_fixture(&f);
 }
 
@@ -189,9 +184,8 @@ static void observe(void *user, double fraction)
         lks_stop_request(&o->stop);
 }
 
-static void a_run_can_be_followed_and_stopped(void **state)
+static void a_run_can_be_followed_and_stopped(void **)
 {
-    (void)state;
     struct fixture f = open_script(NETWORK, &(lks_engine_options){3});
     struct follower o = {pthread_self(), .stop_at = 0.2};
     lks_run_options options = {&o.stop, .progress = observe, .user = &o};
@@ -212,18 +206,17 @@ static int count_threads(int policy)
     int count = 0;
     for (struct dirent *task; tasks && (task = readdir(tasks));)
         count += task->d_name[0] != '.' &&
-                 sched_getscheduler((int)strtol(task->d_name, NULL, 10)) == policy;
+                 sched_getscheduler((int)strtol(task->d_name, nullptr, 10)) == policy;
     if (tasks)
         closedir(tasks);
     return count;
 }
 
-static void only_workers_go_to_the_background(void **state)
+static void only_workers_go_to_the_background(void **)
 {
-    (void)state;
     int policy = sched_getscheduler(0), cpu = sched_getcpu(), before = count_threads(policy);
     struct fixture f = open_script(NETWORK, &(lks_engine_options){1});
-    expect_right_run(&f, NULL);
+    expect_right_run(&f, nullptr);
     assert_in_range(count_threads(policy), 1, before);
     close_fixture(&f);
 
@@ -241,10 +234,9 @@ static void only_workers_go_to_the_background(void **state)
 }
 #endif
 
-static void bad_options_are_named(void **state)
+static void bad_options_are_named(void **)
 {
-    (void)state;
-    struct fixture f = open_script("x = f32[2]; return Neg(x), Abs(x)", NULL);
+    struct fixture f = open_script("x = f32[2]; return Neg(x), Abs(x)", nullptr);
     lks_engine *engine;
     assert_refused(lks_engine_create(f.model, &(lks_engine_options){-1}, &engine, &err), err,
                    LKS_INVALID, "-1 threads");
@@ -270,5 +262,5 @@ int main(void)
 #endif
         cmocka_unit_test(bad_options_are_named),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -26,9 +26,8 @@ static int enter(void **state)
     return 0;
 }
 
-static void a_plugin_runs_the_nodes_that_it_takes(void **state)
+static void a_plugin_runs_the_nodes_that_it_takes(void **)
 {
-    (void)state;
     shell_expect(0, "Ran        2 of 2 MatMul nodes",
                  "lockstep check net.json --shape x=5x70 " EXAMPLE);
     shell_expect(1, "first bad node  'a' (MatMul)",
@@ -37,9 +36,8 @@ static void a_plugin_runs_the_nodes_that_it_takes(void **state)
     shell_expect(0, "in all 2 that it takes", "lockstep bench net.json --runs 1 " EXAMPLE);
 }
 
-static void an_engine_that_cannot_start_is_explained_once(void **state)
+static void an_engine_that_cannot_start_is_explained_once(void **)
 {
-    (void)state;
     shell_expect(2, "./absent.so: cannot open", "lockstep conform --engine absent.so");
     shell_expect(2, "no such engine", "lockstep conform --engine tensorrt");
     shell_expect(2, "refuses the option 'nothing'", "lockstep conform " KERNEL "nothing");
@@ -51,9 +49,8 @@ static void an_engine_that_cannot_start_is_explained_once(void **state)
     shell_expect(2, "no arithmetic 'quick'", "lockstep conform --arithmetic quick " EXAMPLE);
 }
 
-static void a_served_lockstep_gives_the_same_bits_for_every_kind_of_value(void **state)
+static void a_served_lockstep_gives_the_same_bits_for_every_kind_of_value(void **)
 {
-    (void)state;
     shell_expect(0, " 0 failed, 0 skipped", "lockstep check net.json --shape x=5x70 " SERVED);
     shell_expect(0, " 0 failed",
                  "lockstep conform --filter sequence --filter optional --filter cast "
@@ -63,9 +60,8 @@ static void a_served_lockstep_gives_the_same_bits_for_every_kind_of_value(void *
                  "printf 'load 1 1 1\\n1 ../x\\nA' | lockstep serve");
 }
 
-static void a_whole_engine_is_judged_through_a_floor(void **state)
+static void a_whole_engine_is_judged_through_a_floor(void **)
 {
-    (void)state;
     const char *served =
         "--engine \"exec:'$LOCKSTEP' serve --engine '${LOCKSTEP%/*}/catalog/kernels.so'";
     shell_expect(0, "Accuracy   the model's outputs",
@@ -76,9 +72,8 @@ static void a_whole_engine_is_judged_through_a_floor(void **state)
                  served);
 }
 
-static void trouble_in_a_process_costs_one_case(void **state)
+static void trouble_in_a_process_costs_one_case(void **)
 {
-    (void)state;
     shell_expect(3, "the engine refuses: not today",
                  "lockstep conform " PRODUCT SCRIPTED "echo @lockstep refused not today; sleep 9'");
     shell_expect(1, "expected ok, refused or error",
@@ -92,9 +87,8 @@ static void trouble_in_a_process_costs_one_case(void **state)
     shell_expect(0, "gone", "sleep 1.5; test -e survived || echo gone");
 }
 
-static void varying_bits_are_their_own_verdict(void **state)
+static void varying_bits_are_their_own_verdict(void **)
 {
-    (void)state;
     const char *check = "lockstep check net.json --shape x=5x70 --threads 1,3 --quick";
     shell_expect(0, "vary with the thread count, from 1 to 3", "%s " KERNEL "split_sum_by_threads",
                  check);
@@ -102,9 +96,8 @@ static void varying_bits_are_their_own_verdict(void **state)
                  check);
 }
 
-static void a_golden_tells_same_bits_from_drift_and_from_wrong(void **state)
+static void a_golden_tells_same_bits_from_drift_and_from_wrong(void **)
 {
-    (void)state;
     shell_expect(0, "1 with the same bits",
                  "lockstep golden record net.json --shape x=5x70 --output g " KERNEL "blocked");
     shell_expect(0, "1 with harmless drift", "lockstep golden verify g " KERNEL "pairwise");
@@ -113,9 +106,8 @@ static void a_golden_tells_same_bits_from_drift_and_from_wrong(void **state)
     shell_expect(1, "yardsticks where 16", "lockstep golden verify g " KERNEL "undeclared_tf32");
 }
 
-static void a_known_failures_file_expects_just_what_it_lists(void **state)
+static void a_known_failures_file_expects_just_what_it_lists(void **)
 {
-    (void)state;
     const char *cases = "lockstep conform --filter 'matmul/depth/k=9,*' --filter not/length/n=1";
     shell_expect(1, "6 passed, 2 failed, 1 skipped",
                  "%s --record-known k " KERNEL "column_tail_dropped", cases);

@@ -19,7 +19,7 @@ static void examine_with(struct exam exam, struct plant plant, const char *confi
     lks_error err;
     assert_ok(config_parse(config_words, &config, &err), err);
     struct subject subject = planted_subject(&plant);
-    lks_model *model = exam.model ? NULL : chain_model();
+    lks_model *model = exam.model ? nullptr : chain_model();
     lks_tensor x = noise_picture(1, 2, 12, 20);
     exam.subject = exam.subject ? exam.subject : &subject;
     exam.model = model ? model : exam.model;
@@ -45,9 +45,8 @@ static void expect_only_in(struct plant plant, const char *scenario, enum fault 
     expect_fault(plant, scenario, fault);
 }
 
-static void right_subject_passes_every_scenario(void **state)
+static void right_subject_passes_every_scenario(void **)
 {
-    (void)state;
     for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++) {
         expect_fault((struct plant){0}, config_text(&(struct config){2, .scenario = scenario}).text,
                      FAULT_NONE);
@@ -61,9 +60,8 @@ static void right_subject_passes_every_scenario(void **state)
 /* Element [0,2,5,7]. */
 #define ELEMENT (2 * 12 * 20 + 5 * 20 + 7)
 
-static void flip_one(struct planted *p, const lks_tensor *t)
+static void flip_one(struct planted *, const lks_tensor *t)
 {
-    (void)p;
     flip_bit(t, ELEMENT);
 }
 
@@ -72,9 +70,8 @@ static void skip_one(struct planted *p, const lks_tensor *t)
     memset(tensor_at(t, ELEMENT), p->poison, sizeof(float));
 }
 
-static void names_each_node_for_one_bit_and_one_unwritten_element(void **state)
+static void names_each_node_for_one_bit_and_one_unwritten_element(void **)
 {
-    (void)state;
     static const char *const nodes[] = {"conv1", "act", "conv2", "sum", "pool"};
     for (int n = 0; n < COUNT_OF(nodes); n++) {
         for (int unwritten = 0; unwritten <= 1; unwritten++) {
@@ -94,9 +91,8 @@ static void names_each_node_for_one_bit_and_one_unwritten_element(void **state)
     }
 }
 
-static lks_status leave_second(struct planted *p, lks_tensor *results, lks_error *err)
+static lks_status leave_second(struct planted *p, lks_tensor *results, lks_error *)
 {
-    (void)err;
     memcpy(tensor_at(&results[0], 1), tensor_at(&p->outputs[0], 1), dtype_size(results[0].dtype));
     return LKS_OK;
 }
@@ -108,9 +104,8 @@ static lks_model *identity_model(void)
         " [{'op': 'Identity', 'inputs': ['x'], 'outputs': ['y']}]}");
 }
 
-static void finds_an_unwritten_element_whose_value_is_a_poison(void **state)
+static void finds_an_unwritten_element_whose_value_is_a_poison(void **)
 {
-    (void)state;
     static const char *const inputs[] = {"'uint8', 'values': [1, 123, 3]",
                                          "'uint8', 'values': [1, 255, 3]",
                                          "'float32', 'values': [1, 'nan', 3]"};
@@ -127,17 +122,14 @@ static void finds_an_unwritten_element_whose_value_is_a_poison(void **state)
     lks_model_free(model);
 }
 
-static lks_status negate_first(struct planted *p, lks_tensor *results, lks_error *err)
+static lks_status negate_first(struct planted *, lks_tensor *results, lks_error *)
 {
-    (void)p;
-    (void)err;
     *(uint32_t *)results[0].data ^= 0x80000000;
     return LKS_OK;
 }
 
-static void nans_are_equal_and_zeros_are_not(void **state)
+static void nans_are_equal_and_zeros_are_not(void **)
 {
-    (void)state;
     lks_model *model = identity_model();
     for (int zero = 0; zero <= 1; zero++) {
         lks_tensor x = tensor_from_text("{'shape': [1], 'type': 'float32', 'values': [%s]}",
@@ -151,25 +143,22 @@ static void nans_are_equal_and_zeros_are_not(void **state)
     lks_model_free(model);
 }
 
-static void spoil_last_columns(struct planted *p, const lks_tensor *t)
+static void spoil_last_columns(struct planted *, const lks_tensor *t)
 {
-    (void)p;
     for (int64_t i = 0; i < tensor_count(t); i++)
         if (i % 20 >= 18)
             flip_bit(t, i);
 }
 
-static void spoil_border(struct planted *p, const lks_tensor *t)
+static void spoil_border(struct planted *, const lks_tensor *t)
 {
-    (void)p;
     for (int64_t i = 0; i < tensor_count(t); i++)
         if (i % 20 % 19 == 0 || i / 20 % 12 % 11 == 0)
             flip_bit(t, i);
 }
 
-static void says_where_bad_elements_lie(void **state)
+static void says_where_bad_elements_lie(void **)
 {
-    (void)state;
     expect_fault((struct plant){"conv2", spoil_last_columns}, "threads=1", FAULT_WRONG);
     const struct difference *d = &verdict.failure.difference;
     assert_string_equal(verdict.failure.where, "the last 2 columns");
@@ -188,9 +177,8 @@ static void flip_when_fused_and_split(struct planted *p, const lks_tensor *t)
         flip_bit(t, ELEMENT);
 }
 
-static void finds_the_smallest_configuration_and_its_cures(void **state)
+static void finds_the_smallest_configuration_and_its_cures(void **)
 {
-    (void)state;
     expect_fault((struct plant){"act", flip_when_fused_and_split},
                  "threads=90,off=reuse,regions=3x3,small-tasks,guard,frames", FAULT_WRONG);
     assert_string_equal(config_text(&verdict.failure.config).text, "threads=26,small-tasks");
@@ -208,9 +196,8 @@ static void flip_unless_exposed(struct planted *p, const lks_tensor *t)
     flip_bit(t, ELEMENT);
 }
 
-static void says_when_exposing_a_value_hides_the_fault(void **state)
+static void says_when_exposing_a_value_hides_the_fault(void **)
 {
-    (void)state;
     expect_fault((struct plant){"conv1", flip_unless_exposed}, "threads=1", FAULT_WRONG);
     assert_string_equal(verdict.failure.node, "act");
     assert_string_equal(verdict.failure.hidden, "c1");
@@ -221,17 +208,15 @@ static void read_scratch(struct planted *p, const lks_tensor *t)
     *(unsigned char *)t->data ^= (unsigned char)p->poison;
 }
 
-static void flip_once(struct planted *p, const lks_tensor *t)
+static void flip_once(struct planted *, const lks_tensor *t)
 {
-    (void)p;
     static int calls;
     if (calls++ == 0)
         flip_bit(t, 0);
 }
 
-static void tells_unstable_from_wrong(void **state)
+static void tells_unstable_from_wrong(void **)
 {
-    (void)state;
     expect_fault((struct plant){"act", read_scratch}, "threads=1", FAULT_UNSTABLE);
     assert_string_equal(verdict.failure.node, "act");
     expect_fault((struct plant){"act", flip_once}, "threads=2", FAULT_UNSTABLE);
@@ -239,22 +224,19 @@ static void tells_unstable_from_wrong(void **state)
     assert_int_equal(verdict.failure.difference.bad, 1);
 }
 
-static void change_input(struct planted *p, const lks_tensor *t)
+static void change_input(struct planted *p, const lks_tensor *)
 {
-    (void)t;
     flip_bit(&p->inputs[0], 3);
 }
 
-static void change_weight(struct planted *p, const lks_tensor *t)
+static void change_weight(struct planted *p, const lks_tensor *)
 {
-    (void)t;
     if (p->runs == 1)
         *(unsigned char *)p->setup.model->graph.weights[1].bytes ^= 1;
 }
 
-static void write_before_output(struct planted *p, const lks_tensor *t)
+static void write_before_output(struct planted *p, const lks_tensor *)
 {
-    (void)t;
     ((float *)p->outputs[0].data)[-1] = 0;
 }
 
@@ -263,9 +245,8 @@ static void write_late(struct planted *p)
     flip_bit(&p->outputs[0], 0);
 }
 
-static void guards_what_is_the_callers(void **state)
+static void guards_what_is_the_callers(void **)
 {
-    (void)state;
     expect_fault((struct plant){"pool", change_input}, "threads=1", FAULT_INPUT);
     assert_contains(verdict.message, "input 'x'");
     expect_fault((struct plant){"pool", change_weight}, "threads=1", FAULT_WEIGHT);
@@ -283,32 +264,28 @@ static void stale_width(struct planted *p, const lks_tensor *t)
         flip_bit(t, 0);
 }
 
-static void wrong_in_a_batch(struct planted *p, const lks_tensor *t)
+static void wrong_in_a_batch(struct planted *, const lks_tensor *t)
 {
-    (void)p;
     if (t->dims[0] > 1)
         flip_bit(t, tensor_count(t) - 1);
 }
 
-static void wrong_on_another_thread(struct planted *p, const lks_tensor *t)
+static void wrong_on_another_thread(struct planted *, const lks_tensor *t)
 {
-    (void)p;
     if (gettid() != getpid())
         flip_bit(t, 0);
 }
 
 /* Writes to the buffer of the run before, if the caller has passed a new one. */
-static void write_to_last_frame(struct planted *p, const lks_tensor *t)
+static void write_to_last_frame(struct planted *p, const lks_tensor *)
 {
-    (void)t;
     if (p->runs > 2)
         *(unsigned char *)p->memo ^= 1;
     p->memo = p->outputs[0].data;
 }
 
-static void scenarios_catch_their_faults(void **state)
+static void scenarios_catch_their_faults(void **)
 {
-    (void)state;
     expect_only_in((struct plant){"act", stale_width}, "reshape", FAULT_WRONG);
     assert_contains(verdict.message, "after a change to float32[1,2,9,16]");
     assert_string_equal(verdict.failure.node, "act");
@@ -318,9 +295,8 @@ static void scenarios_catch_their_faults(void **state)
     expect_only_in((struct plant){"act", wrong_on_another_thread}, "shared", FAULT_WRONG);
 }
 
-static void batch_needs_independent_samples(void **state)
+static void batch_needs_independent_samples(void **)
 {
-    (void)state;
     lks_model *model = model_from_text(
         "{'lockstep': 1, 'opset': 17, 'inputs': ['x'], 'outputs': ['y'], 'nodes': [{'op': "
         "'Softmax', 'inputs': ['x'], 'outputs': ['y'], 'attributes': {'axis': 0}}]}");
@@ -331,28 +307,22 @@ static void batch_needs_independent_samples(void **state)
 }
 
 /* Arithmetic that is exact in the default mode alone. */
-static lks_status compute_in_callers_mode(struct planted *p, lks_tensor *results, lks_error *err)
+static lks_status compute_in_callers_mode(struct planted *, lks_tensor *results, lks_error *)
 {
-    (void)p;
-    (void)err;
     volatile float tiny = 0x1p-140F, one = 1, half = tiny / 2, sum = one + 0x1p-60F;
     if (half * 0x1p100F == 0 || sum != 1)
         flip_bit(&results[0], 0);
     return LKS_OK;
 }
 
-static lks_status reset_mode(struct planted *p, lks_tensor *results, lks_error *err)
+static lks_status reset_mode(struct planted *, lks_tensor *, lks_error *)
 {
-    (void)p;
-    (void)results;
-    (void)err;
     fesetenv(FE_DFL_ENV);
     return LKS_OK;
 }
 
-static void callers_mode_is_ignored_and_kept(void **state)
+static void callers_mode_is_ignored_and_kept(void **)
 {
-    (void)state;
     uint64_t before = mode_controls();
     expect_only_in((struct plant){.at_end = compute_in_callers_mode}, "flush", FAULT_WRONG);
     expect_only_in((struct plant){.at_end = compute_in_callers_mode}, "rounding", FAULT_WRONG);
@@ -361,9 +331,8 @@ static void callers_mode_is_ignored_and_kept(void **state)
     assert_int_equal(mode_controls(), before);
 }
 
-static void budget_is_enforced(void **state)
+static void budget_is_enforced(void **)
 {
-    (void)state;
     examine_with((struct exam){.max_memory = 1000}, (struct plant){.peak_memory = 1000},
                  "threads=1");
     assert_int_equal(verdict.outcome, OUTCOME_PASSED);
@@ -384,28 +353,25 @@ static void *spin(void *unused)
 }
 
 /* On a loaded machine the spinner may miss a watch, so it gets many. */
-static void spinning_worker_is_a_fault(void **state)
+static void spinning_worker_is_a_fault(void **)
 {
-    (void)state;
     spinning = true;
-    assert_int_equal(pthread_create(&spinner, NULL, spin, NULL), 0);
+    assert_int_equal(pthread_create(&spinner, nullptr, spin, nullptr), 0);
     verdict.outcome = OUTCOME_PASSED;
     for (int i = 0; i < 100 && verdict.outcome == OUTCOME_PASSED; i++)
         examine_with((struct exam){.idle_ms = 10}, (struct plant){0}, "threads=1");
     spinning = false;
-    pthread_join(spinner, NULL);
+    pthread_join(spinner, nullptr);
     assert_int_equal(verdict.failure.fault, FAULT_BUSY);
 }
 
-static lks_status fail_invalid(struct planted *p, lks_tensor *results, lks_error *err)
+static lks_status fail_invalid(struct planted *p, lks_tensor *, lks_error *err)
 {
-    (void)results;
     return FAIL(err, p->setup.config.audit ? LKS_INVALID : LKS_UNSUPPORTED, "task 3 overlaps");
 }
 
-static void errors_fail_and_refusals_skip(void **state)
+static void errors_fail_and_refusals_skip(void **)
 {
-    (void)state;
     expect_fault((struct plant){.at_end = fail_invalid}, "audit", FAULT_ERROR);
     assert_contains(verdict.message, "task 3 overlaps");
     examine_with((struct exam){0}, (struct plant){.at_end = fail_invalid}, "threads=1");
@@ -413,9 +379,8 @@ static void errors_fail_and_refusals_skip(void **state)
     assert_int_equal(verdict.refusal, LKS_UNSUPPORTED);
 }
 
-static void comparing_nothing_never_passes(void **state)
+static void comparing_nothing_never_passes(void **)
 {
-    (void)state;
     examine_with((struct exam){&ref_subject}, (struct plant){0}, "threads=1");
     assert_int_equal(verdict.outcome, OUTCOME_SKIPPED);
     assert_int_equal(verdict.nodes_fallback, 5);
@@ -426,9 +391,8 @@ static void comparing_nothing_never_passes(void **state)
     lks_tensor_free(&empty);
 }
 
-static void drawn_configurations_cover_all_and_read_back(void **state)
+static void drawn_configurations_cover_all_and_read_back(void **)
 {
-    (void)state;
     struct random random = {1};
     bool threads[129] = {true};
     unsigned scenarios = 0, passes = 0;
@@ -470,5 +434,5 @@ int main(void)
         cmocka_unit_test(comparing_nothing_never_passes),
         cmocka_unit_test(drawn_configurations_cover_all_and_read_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

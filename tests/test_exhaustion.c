@@ -21,10 +21,10 @@ void __real_free(void *block);
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*start)(void *), void *argument);
 int __real_pthread_join(pthread_t thread, void **result);
-__typeof__(__real_posix_memalign) __wrap_posix_memalign;
-__typeof__(__real_free) __wrap_free;
-__typeof__(__real_pthread_create) __wrap_pthread_create;
-__typeof__(__real_pthread_join) __wrap_pthread_join;
+typeof(__real_posix_memalign) __wrap_posix_memalign;
+typeof(__real_free) __wrap_free;
+typeof(__real_pthread_create) __wrap_pthread_create;
+typeof(__real_pthread_join) __wrap_pthread_join;
 
 static bool refuse(void)
 {
@@ -92,8 +92,8 @@ static void run_both(const struct specimen *s)
     AT_SECOND_TRY(lks_engine_create(s->model, &(lks_engine_options){4}, &engine, &err));
     for (int set = 0; set < s->set_count; set++) {
         lks_tensor wanted = {0}, got = {0};
-        AT_SECOND_TRY(lks_ref_run(ref, s->sets[set], &wanted, NULL, &err));
-        AT_SECOND_TRY(lks_engine_run(engine, s->sets[set], &got, NULL, &err));
+        AT_SECOND_TRY(lks_ref_run(ref, s->sets[set], &wanted, nullptr, &err));
+        AT_SECOND_TRY(lks_engine_run(engine, s->sets[set], &got, nullptr, &err));
         assert_string_equal(digest_and_free(&got).text, digest_and_free(&wanted).text);
     }
     lks_engine_free(engine);
@@ -132,5 +132,5 @@ int main(void)
          .initial_state = "_, all = Loop(3, _, f32[4|7], body={i, go, s -> t = Tanh(s); "
                           "return go, t, Neg(t)}); Relu(all)"},
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

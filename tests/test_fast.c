@@ -47,7 +47,7 @@ static struct outcome run(const char *script, lks_math math)
     struct observer observer = {.user = &outcome, .evaluate = note_side};
     assert_in_range(graph->output_count, 1, COUNT_OF(outputs));
     assert_ok(lks_ref_create(specimen.model, 0, &ref, &err), err);
-    assert_ok(ref_run(ref, specimen.sets[0], outputs, NULL, &observer, &err), err);
+    assert_ok(ref_run(ref, specimen.sets[0], outputs, nullptr, &observer, &err), err);
     outcome.y = outputs[graph->output_count - 1];
     tensors_free(outputs, graph->output_count - 1);
     lks_ref_free(ref);
@@ -81,9 +81,8 @@ static void measure_error(int channels, int height, int width, lks_math math, in
 }
 
 /* docs/arithmetic.md gives the figures that this prints. */
-static void winograd_stays_near_float64(void **state)
+static void winograd_stays_near_float64(void **)
 {
-    (void)state;
     static const struct {
         int channels, height, width, side;
         double most;
@@ -102,9 +101,8 @@ static void winograd_stays_near_float64(void **state)
     }
 }
 
-static void winograd_spreads_no_infinity_or_nan(void **state)
+static void winograd_spreads_no_infinity_or_nan(void **)
 {
-    (void)state;
     static const char *const scripts[] = {
         "Conv(f32[1,16,24,24]~one_inf, const f32[16,16,3,3], const f32[16], pads=[1,1,1,1])",
         "Conv(f32[1,16,24,24]~one_nan, const f32[16,16,3,3], pads=[1,1,1,1])",
@@ -122,9 +120,8 @@ static void winograd_spreads_no_infinity_or_nan(void **state)
     }
 }
 
-static void the_suite_reaches_every_tile_side(void **state)
+static void the_suite_reaches_every_tile_side(void **)
 {
-    (void)state;
     struct catalog catalog = {0};
     struct script_text script;
     lks_error err;
@@ -223,9 +220,8 @@ static const char *const near_misses[] = {
     X "QuantizeLinear(x, 0.021, u8(120))",
 };
 
-static void qdq_patterns_become_integer_operators(void **state)
+static void qdq_patterns_become_integer_operators(void **)
 {
-    (void)state;
     for (int g = 0; g < COUNT_OF(rewritten); g++) {
         struct outcome precise = run(rewritten[g][0], LKS_MATH_PRECISE);
         struct outcome fast = run(rewritten[g][0], LKS_MATH_FAST);
@@ -243,9 +239,8 @@ static void qdq_patterns_become_integer_operators(void **state)
     }
 }
 
-static void near_misses_stay_as_they_are(void **state)
+static void near_misses_stay_as_they_are(void **)
 {
-    (void)state;
     for (int g = 0; g < COUNT_OF(near_misses); g++) {
         struct outcome precise = run(near_misses[g], LKS_MATH_PRECISE);
         struct outcome fast = run(near_misses[g], LKS_MATH_FAST);
@@ -265,5 +260,5 @@ int main(void)
         cmocka_unit_test(qdq_patterns_become_integer_operators),
         cmocka_unit_test(near_misses_stay_as_they_are),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

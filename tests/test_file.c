@@ -14,14 +14,13 @@ static lks_error err;
 
 static void expect_content(const char *path, const char *expected)
 {
-    char *text = scratch_read(path, NULL);
+    char *text = scratch_read(path, nullptr);
     assert_string_equal(text, expected);
     free(text);
 }
 
-static void only_regular_files_are_mapped(void **state)
+static void only_regular_files_are_mapped(void **)
 {
-    (void)state;
     struct mapped_file file;
     scratch_write("folder/empty", "", 0);
     assert_int_equal(mkfifo("pipe", 0600), 0);
@@ -31,9 +30,8 @@ static void only_regular_files_are_mapped(void **state)
     assert_refused(file_map("absent", &file, &err), err, LKS_INVALID, "absent: No such file");
 }
 
-static void a_file_is_replaced_only_when_complete(void **state)
+static void a_file_is_replaced_only_when_complete(void **)
 {
-    (void)state;
     struct output_file file;
     scratch_write("out", "old", 3);
     assert_ok(output_open(&file, "out", REPLACE_EXISTING, &err), err);
@@ -48,9 +46,8 @@ static void a_file_is_replaced_only_when_complete(void **state)
     assert_int_equal(scratch_count("."), 1);
 }
 
-static void a_full_disk_leaves_the_old_file(void **state)
+static void a_full_disk_leaves_the_old_file(void **)
 {
-    (void)state;
     static const char large[100000];
     struct rlimit saved;
     scratch_write("out", "old", 3);
@@ -66,9 +63,8 @@ static void a_full_disk_leaves_the_old_file(void **state)
     }
 }
 
-static void a_kept_file_survives_a_second_writer(void **state)
+static void a_kept_file_survives_a_second_writer(void **)
 {
-    (void)state;
     struct output_file slow;
     assert_ok(output_open(&slow, "out", KEEP_EXISTING, &err), err);
     fputs("slow", slow.stream);
@@ -80,9 +76,8 @@ static void a_kept_file_survives_a_second_writer(void **state)
     assert_int_equal(scratch_count("."), 1);
 }
 
-static void links_permissions_and_pipes_stay(void **state)
+static void links_permissions_and_pipes_stay(void **)
 {
-    (void)state;
     struct stat info;
     scratch_write("real/target", "old", 3);
     assert_int_equal(chmod("real/target", 0600) | symlink("real/target", "link"), 0);
@@ -100,9 +95,8 @@ static void links_permissions_and_pipes_stay(void **state)
     close(reader);
 }
 
-static void folders_are_made_with_their_parents(void **state)
+static void folders_are_made_with_their_parents(void **)
 {
-    (void)state;
     assert_ok(folder_create("a/b c//d/", &err), err);
     assert_ok(folder_create("a/b c", &err), err);
     assert_int_equal(scratch_count("a/b c/d"), 0);
@@ -122,5 +116,5 @@ int main(void)
         scratch_test(links_permissions_and_pipes_stay),
         scratch_test(folders_are_made_with_their_parents),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,18 +17,16 @@ static struct specimen build(const char *text)
     return specimen;
 }
 
-static void literals_and_arithmetic_have_their_values(void **state)
+static void literals_and_arithmetic_have_their_values(void **)
 {
-    (void)state;
     expect_outputs("return Identity([2*(3+1)-1, -7/2]), Neg(1/4.0)", "[7,-4], -0.25");
     expect_outputs("y = u8{1,2}; y = Add(y, y); y = Add(y, u8(1))", "u8{3,5}");
     expect_outputs("Identity(i4[3]{-8,0,7})", "input i4{-8,0,7}");
     expect_outputs("Loop(3, _, 1, body={i, go, s -> return go, Add(s, i)})", "4");
 }
 
-static void a_bar_gives_a_second_set_and_a_dynamic_dimension(void **state)
+static void a_bar_gives_a_second_set_and_a_dynamic_dimension(void **)
 {
-    (void)state;
     struct specimen s = build("Reshape(f32[2,4+0|2], input [8|12])");
     assert_int_equal(s.set_count, 2);
     assert_string_equal(type_text(lks_model_input_type(s.model, 0)).text, "float32[2,?]");
@@ -38,9 +36,8 @@ static void a_bar_gives_a_second_set_and_a_dynamic_dimension(void **state)
     lks_model_free(s.model);
 }
 
-static void unread_results_are_the_outputs(void **state)
+static void unread_results_are_the_outputs(void **)
 {
-    (void)state;
     struct specimen s = build("a = Neg(f32[3]); b = Abs(a); c = Add(a, const f32[3]); shuffle");
     assert_int_equal(s.model->graph.input_count, 1);
     assert_int_equal(s.model->graph.weight_count, 1);
@@ -50,9 +47,8 @@ static void unread_results_are_the_outputs(void **state)
     lks_model_free(s.model);
 }
 
-static void a_wrong_script_is_refused_with_its_cause(void **state)
+static void a_wrong_script_is_refused_with_its_cause(void **)
 {
-    (void)state;
     static const char *const scripts[][2] = {
         {"Neg(y)", "y is not defined"},           {"Nag(1)", "Nag is not supported"},
         {"Neg(1, a=2)", "no attribute a"},        {"Neg(f32[2]~odd)", "named odd"},
@@ -66,9 +62,8 @@ static void a_wrong_script_is_refused_with_its_cause(void **state)
     }
 }
 
-static void special_values_visit_every_lane_and_stay_sparse(void **state)
+static void special_values_visit_every_lane_and_stay_sparse(void **)
 {
-    (void)state;
     struct specimen s = build("return f32[272]~nan, f32[272]~nan@300, f32[272]~denormal");
     const float *spread = s.sets[0][0].data, *placed = s.sets[0][1].data;
     const float *tiny = s.sets[0][2].data;
@@ -86,9 +81,8 @@ static void special_values_visit_every_lane_and_stay_sparse(void **state)
     lks_model_free(s.model);
 }
 
-static void axes_give_names_and_scripts(void **state)
+static void axes_give_names_and_scripts(void **)
 {
-    (void)state;
     const struct sweep sweep = {"a/b", "n=1..2 s/t=2x3/f16,big:9|4/u8 f=id:,neg:`Neg($n); `",
                                 "$f Abs($t[$s])"};
     struct catalog catalog = {0};
@@ -117,17 +111,15 @@ static struct digest inputs_digest(const char *axes, int index, uint64_t seed)
     return digest;
 }
 
-static void data_follows_the_name_and_the_seed_alone(void **state)
+static void data_follows_the_name_and_the_seed_alone(void **)
 {
-    (void)state;
     assert_string_equal(inputs_digest("n=1..3", 2, 0).text, inputs_digest("n=3,4", 0, 0).text);
     assert_string_not_equal(inputs_digest("n=3,4", 0, 0).text, inputs_digest("n=3,4", 1, 0).text);
     assert_string_not_equal(inputs_digest("n=3,4", 0, 0).text, inputs_digest("n=3,4", 0, 1).text);
 }
 
-static void names_are_distinct_and_the_full_tier_holds_the_quick_one(void **state)
+static void names_are_distinct_and_the_full_tier_holds_the_quick_one(void **)
 {
-    (void)state;
     struct catalog quick = {0}, full = {0};
     struct names names = {0};
     assert_ok(catalog_add_all(&quick, false, &err), err);
@@ -162,5 +154,5 @@ int main(void)
         cmocka_unit_test(data_follows_the_name_and_the_seed_alone),
         cmocka_unit_test(names_are_distinct_and_the_full_tier_holds_the_quick_one),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -29,9 +29,8 @@ static void write_model(const char *second_weight, const char *activation)
     shell_write_json("my net.json", text);
 }
 
-static void one_changed_weight_fails_and_names_the_node(void **state)
+static void one_changed_weight_fails_and_names_the_node(void **)
 {
-    (void)state;
     write_model("3", "Tanh");
     shell_expect(0, "recorded 2 runs", RECORD "weights --size 9x7,16x5");
     shell_expect(0, "2 passed, 0 failed", "lockstep golden verify weights --threads 1,8");
@@ -46,9 +45,8 @@ static void one_changed_weight_fails_and_names_the_node(void **state)
                  "lockstep golden verify weights");
 }
 
-static void a_changed_input_or_result_is_told_apart(void **state)
+static void a_changed_input_or_result_is_told_apart(void **)
 {
-    (void)state;
     write_model("3", "Tanh");
     shell_expect(0, "", "lockstep run 'my net.json' --size 5x4 --output in");
     shell_expect(0, "recorded 1 run", RECORD "inputs --input x=in/y.npy");
@@ -60,9 +58,8 @@ static void a_changed_input_or_result_is_told_apart(void **state)
                  "lockstep golden verify inputs");
 }
 
-static void a_baseline_is_never_silently_replaced(void **state)
+static void a_baseline_is_never_silently_replaced(void **)
 {
-    (void)state;
     write_model("3", "Tanh");
     shell_expect(0, "recorded", RECORD "kept --seed 18446744073709551615 && cp kept/* first");
     shell_expect(2, "--force replaces it", RECORD "kept");
@@ -72,9 +69,8 @@ static void a_baseline_is_never_silently_replaced(void **state)
                  RECORD "kept --force && ! cmp first kept/* && test $(ls -A kept | wc -l) = 1");
 }
 
-static void a_baseline_moves_with_its_model(void **state)
+static void a_baseline_moves_with_its_model(void **)
 {
-    (void)state;
     write_model("3", "Tanh");
     shell_expect(0, "1 passed",
                  "mkdir -p old/models && lockstep convert 'my net.json' old/models/net.onnx && "
@@ -84,9 +80,8 @@ static void a_baseline_moves_with_its_model(void **state)
     shell_expect(0, "1 passed", "lockstep golden verify new/a/b/net.golden.json 'my net.json'");
 }
 
-static void a_bad_baseline_is_refused(void **state)
+static void a_bad_baseline_is_refused(void **)
 {
-    (void)state;
     shell_expect(2, "holds no *.golden.json", "mkdir bad; lockstep golden verify bad");
     shell_write_json("bad/x.golden.json", "{'lockstep_golden': 2}");
     shell_expect(3, "has format 2", "lockstep golden verify bad");
@@ -112,9 +107,8 @@ static void mark_rows(const char *name, bool *covered)
     arena_free(&catalog.arena);
 }
 
-static void every_row_has_a_case_with_a_golden(void **state)
+static void every_row_has_a_case_with_a_golden(void **)
 {
-    (void)state;
     struct arena arena = {0};
     struct baseline baseline;
     char path[PATH_MAX];
@@ -134,9 +128,8 @@ static void every_row_has_a_case_with_a_golden(void **state)
 }
 
 /* The runs of larger sizes are left to `make golden`. */
-static void the_projects_baselines_verify(void **state)
+static void the_projects_baselines_verify(void **)
 {
-    (void)state;
     shell_expect(0, " passed, 0 failed, 0 skipped",
                  "lockstep golden verify '%s' --filter operators --filter '*/43x35' --filter "
                  "transformer --config threads=3,regions=5x7,small-tasks",

@@ -20,7 +20,7 @@ static lks_status make(const char *declared, const char *rest, struct input_requ
     lks_status status = inputs_make(ref, &request, inputs, &err);
     lks_tensor output = {0};
     if (status == LKS_OK)
-        assert_ok(lks_ref_run(ref, inputs, &output, NULL, &err), err);
+        assert_ok(lks_ref_run(ref, inputs, &output, nullptr, &err), err);
     lks_tensor_free(&output);
     lks_ref_free(ref);
     lks_model_free(model);
@@ -32,9 +32,8 @@ static lks_status make(const char *declared, const char *rest, struct input_requ
 #define assert_shape(index, expected)                                                              \
     assert_string_equal(tensor_text(&inputs[index]).text, expected)
 
-static void size_follows_the_layout(void **state)
+static void size_follows_the_layout(void **)
 {
-    (void)state;
     struct input_request request = {.size = {40, 30}};
     assert_ok(make(X("'n', 3, 'h', 'w'"), PASS_X, request), err);
     assert_shape(0, "float32[1,3,30,40]");
@@ -49,9 +48,8 @@ static void size_follows_the_layout(void **state)
     assert_contains(err.message, "--shape");
 }
 
-static void given_shapes_bind_names_and_formulas(void **state)
+static void given_shapes_bind_names_and_formulas(void **)
 {
-    (void)state;
     const char *declared =
         X("'b', 's'") ", {'name': 'x=z', 'type': 'int32', 'shape': ['b', '2*s + 1']}";
     struct input_request request = {.shapes = (const char *[]){"x=2x5", "x=z=2x9"},
@@ -66,9 +64,8 @@ static void given_shapes_bind_names_and_formulas(void **state)
     assert_contains(err.message, "'x', 'x=z'");
 }
 
-static void a_mask_follows_its_ids_under_other_names(void **state)
+static void a_mask_follows_its_ids_under_other_names(void **)
 {
-    (void)state;
     struct input_request request = {.shapes = (const char *[]){"x=2x5"}, .shape_count = 1};
     assert_ok(make(X("'s1', 's2'") ", {'name': 'mask', 'type': 'bool', 'shape': ['s3', 's4']}",
                    PASS_X, request),
@@ -76,9 +73,8 @@ static void a_mask_follows_its_ids_under_other_names(void **state)
     assert_shape(1, "bool[2,5]");
 }
 
-static void a_decoder_gets_ids_mask_positions_and_cache(void **state)
+static void a_decoder_gets_ids_mask_positions_and_cache(void **)
 {
-    (void)state;
     const char *declared =
         "{'name': 'tokens', 'type': 'int64', 'shape': ['batch', 'sequence']},"
         "{'name': 'attention_mask', 'type': 'int64', 'shape': ['batch', 'past_sequence + 1']},"
@@ -106,9 +102,8 @@ static void a_decoder_gets_ids_mask_positions_and_cache(void **state)
     assert_int_equal(tensor_int(&inputs[2], 4), 11);
 }
 
-static void open_dimensions_settle_on_what_the_model_accepts(void **state)
+static void open_dimensions_settle_on_what_the_model_accepts(void **)
 {
-    (void)state;
     assert_ok(
         make(X("1, 'channels', 'height', 'width'"),
              "'outputs': ['y'],"
@@ -121,9 +116,8 @@ static void open_dimensions_settle_on_what_the_model_accepts(void **state)
     assert_shape(0, "float32[1,7,48,64]");
 }
 
-static void the_seed_decides_the_values(void **state)
+static void the_seed_decides_the_values(void **)
 {
-    (void)state;
     double first[3];
     for (int i = 0; i < 3; i++) {
         assert_ok(make(X("4"), PASS_X, (struct input_request){.seed = i % 2}), err);
@@ -133,9 +127,8 @@ static void the_seed_decides_the_values(void **state)
     tensors_free(inputs, MAX_INPUTS);
 }
 
-static void file_names_are_safe_and_distinct(void **state)
+static void file_names_are_safe_and_distinct(void **)
 {
-    (void)state;
     static const char *const names[][2] = {{"a/b", "a_b-3"},   {"a_b", "a_b"},     {"A_B", "A_B-2"},
                                            {"../up", "_._up"}, {"-rf *", "_rf__"}, {"", "_"},
                                            {"p.0", "p.0"},     {"größe", "größe"}};
@@ -162,5 +155,5 @@ int main(void)
         cmocka_unit_test(the_seed_decides_the_values),
         cmocka_unit_test(file_names_are_safe_and_distinct),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -63,11 +63,10 @@ static lks_model *through(lks_model *model, const char *path)
     return model;
 }
 
-static void everything_survives_both_formats(void **state)
+static void everything_survives_both_formats(void **)
 {
-    (void)state;
     lks_model *model = through(through(model_from_text("%s", everything), "m.ONNX"), "m.json");
-    char *text = scratch_read("m.json", NULL);
+    char *text = scratch_read("m.json", nullptr);
     for (char *quote = text; (quote = strchr(quote, '"'));)
         *quote = '\'';
     assert_string_equal(text, everything);
@@ -76,9 +75,8 @@ static void everything_survives_both_formats(void **state)
     lks_model_free(model);
 }
 
-static void attribute_kinds_follow_the_spelling(void **state)
+static void attribute_kinds_follow_the_spelling(void **)
 {
-    (void)state;
     lks_model *model = model_from_text(
         "\xef\xbb\xbf\r\n{'lockstep':1,\r\n'opset':9,'comment':'1.5 {','nodes':[{'op':'A',"
         "'attributes':{'a':9007199254740993,'b':1e2,'c':[1,2.5],'d':true,'e':16777217.000000001}}]}"
@@ -97,9 +95,8 @@ static void attribute_kinds_follow_the_spelling(void **state)
 #define WEIGHT(fields) "'weights':[\n{'name':'w'," fields "}]"
 #define INT8S(fields) WEIGHT("'type':'int8','shape':[2]," fields)
 
-static void mistakes_are_named_with_their_line(void **state)
+static void mistakes_are_named_with_their_line(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {NODE("'input':[]"), "line 3: unknown key \"input\""},
         {NODE("'op':'B'"), "line 3: the key \"op\" appears twice"},
@@ -147,9 +144,8 @@ static void mistakes_are_named_with_their_line(void **state)
                    err, LKS_LIMIT, "generated elements");
 }
 
-static void seeds_give_splitmix64(void **state)
+static void seeds_give_splitmix64(void **)
 {
-    (void)state;
     /* From 0 it gives e220a8397b1dcdaf, 6e789e6aa1b965f4 and 06c45d188009454f. */
     lks_tensor t = tensor_from_text("{'type':'uint8','shape':[3],'seed':0,'range':[0,255]}");
     expect_tensor(&t, "{'type':'uint8','shape':[3],'values':[175,244,79]}");
@@ -161,9 +157,8 @@ static void seeds_give_splitmix64(void **state)
     lks_tensor_free(&t);
 }
 
-static void numbers_are_short_in_any_rounding_mode(void **state)
+static void numbers_are_short_in_any_rounding_mode(void **)
 {
-    (void)state;
     fesetround(FE_UPWARD);
     struct number_text tenth = float_text(0.1f);
     fesetround(FE_TONEAREST);
@@ -175,9 +170,8 @@ static void numbers_are_short_in_any_rounding_mode(void **state)
     assert_string_equal(double_text(-0x1p-1074).text, "-5e-324");
 }
 
-static void base64_matches_rfc_4648(void **state)
+static void base64_matches_rfc_4648(void **)
 {
-    (void)state;
     static const char *const vectors[] = {"Zg==", "Zm8=", "Zm9v", "Zm9vYg==", "Zm9vYmE="};
     for (size_t size = 1; size <= 5; size++) {
         char text[16] = "", bytes[8];
@@ -190,9 +184,8 @@ static void base64_matches_rfc_4648(void **state)
     }
 }
 
-static void any_bits_of_any_type_survive(void **state)
+static void any_bits_of_any_type_survive(void **)
 {
-    (void)state;
     struct random random = {1};
     for (lks_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         for (int64_t count = 0; dtype_in(dtype, ANY_TYPE) && count < 2000;
@@ -203,7 +196,7 @@ static void any_bits_of_any_type_survive(void **state)
             struct weight weight = {"", {dtype, 2, {1, count}}, .bytes = bytes};
             lks_tensor t;
             cJSON *json;
-            assert_ok(weight_load(&weight, NULL, &t, &err), err);
+            assert_ok(weight_load(&weight, nullptr, &t, &err), err);
             assert_string_equal(weight_digest(&weight).text, tensor_digest(&t).text);
             assert_ok(tensor_to_json(&t, &json, &err), err);
             expect_tensor(&t, json->valuestring);
@@ -212,9 +205,8 @@ static void any_bits_of_any_type_survive(void **state)
     }
 }
 
-static void a_tensor_digest_is_xxh3_of_its_description(void **state)
+static void a_tensor_digest_is_xxh3_of_its_description(void **)
 {
-    (void)state;
     const struct {
         int64_t kind, dtype, rank, length;
         uint32_t elements[2];
@@ -231,9 +223,8 @@ static void a_tensor_digest_is_xxh3_of_its_description(void **state)
     assert_string_not_equal(tensor_digest(&t).text, expected);
 }
 
-static void a_model_digest_sees_each_change_of_meaning(void **state)
+static void a_model_digest_sees_each_change_of_meaning(void **)
 {
-    (void)state;
     static const char *const edits[][2] = {
         {"21", "20"},
         {"[2, 'n'", "[3, 'n'"},
@@ -259,9 +250,8 @@ static void a_model_digest_sees_each_change_of_meaning(void **state)
     }
 }
 
-static void seeded_weights_keep_their_digest_in_external_data(void **state)
+static void seeded_weights_keep_their_digest_in_external_data(void **)
 {
-    (void)state;
     lks_model *model = model_from_text(
         "{'lockstep':1,'opset':21,'outputs':['a'],'weights':["
         "{'name':'a','type':'float32','shape':[5001],'seed':'18446744073709551615','range':[-1,1]},"
@@ -281,9 +271,8 @@ static void seeded_weights_keep_their_digest_in_external_data(void **state)
     lks_model_free(model);
 }
 
-static void a_node_of_another_opset_is_not_written_as_onnx(void **state)
+static void a_node_of_another_opset_is_not_written_as_onnx(void **)
 {
-    (void)state;
     lks_model *model = model_from_text("{'lockstep':1,'opset':17,'nodes':[{'op':'A','opset':11}]}");
     model = through(model, "m.json");
     assert_int_equal(model->graph.nodes->opset, 11);
@@ -307,5 +296,5 @@ int main(void)
         scratch_test(seeded_weights_keep_their_digest_in_external_data),
         scratch_test(a_node_of_another_opset_is_not_written_as_onnx),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -37,7 +37,7 @@ static struct trial_result judge_values(const char *words, const char *script, c
 {
     char text[256];
     snprintf(text, sizeof text, "return %s", values);
-    struct script_run run = run_script(text, NULL);
+    struct script_run run = run_script(text, nullptr);
     assert_ok(run.status, run.err);
     struct trial_result r = judge(words, script, run.outputs);
     tensors_free(run.outputs, run.count);
@@ -53,7 +53,7 @@ static struct trial_result judge_scaled(const char *words, const char *script, d
     lks_error err;
     assert_ok(script_build("judged", script, 0, &s, &err), err);
     assert_ok(lks_ref_create(s.model, 0, &ref, &err), err);
-    assert_ok(lks_ref_run(ref, s.sets[0], &y, NULL, &err), err);
+    assert_ok(lks_ref_run(ref, s.sets[0], &y, nullptr, &err), err);
     for (int64_t i = 0; i < tensor_count(&y); i++)
         tensor_set_double(&y, i, factor * tensor_double(&y, i));
     struct trial_result r = judge(words, script, &y);
@@ -76,9 +76,8 @@ static void expect_noted(struct trial_result r, int open, int undecidable)
     assert_int_equal(r.accuracy.undecidable, undecidable);
 }
 
-static void sums_of_small_integers_are_exact(void **state)
+static void sums_of_small_integers_are_exact(void **)
 {
-    (void)state;
     const char *whole = "MatMul(input f32[1,2]{3,4}, input f32[2,1]{5,6})";
     expect_noted(judge_values("plain", whole, "f32[1,1]{39}"), 0, 0);
     expect_wrong(judge_values("plain", whole, "f32[1,1]{39.000004}"), "leaves any doubt");
@@ -87,9 +86,8 @@ static void sums_of_small_integers_are_exact(void **state)
                  0, 0);
 }
 
-static void a_sum_is_measured_against_its_terms(void **state)
+static void a_sum_is_measured_against_its_terms(void **)
 {
-    (void)state;
     const char *cancelling = "MatMul(input f32[1,2]{1000.5,-1000.5}, input f32[2,1]{1,1})";
     /* The yardstick is 2 * 2001 * 2^-24, which is 2.385e-4. */
     struct trial_result r = judge_values("plain", cancelling, "f32[1,1]{0.002385}");
@@ -98,16 +96,14 @@ static void a_sum_is_measured_against_its_terms(void **state)
     expect_wrong(judge_values("plain", cancelling, "f32[1,1]{0.00477}"), "by up to 20 yardsticks");
 }
 
-static void a_small_error_in_every_element_is_a_bias(void **state)
+static void a_small_error_in_every_element_is_a_bias(void **)
 {
-    (void)state;
     expect_noted(judge_scaled("plain", "Sqrt(f32[9]~positive)", 1 - 0x1p-21), 0, 0);
     expect_wrong(judge_scaled("plain", "Sqrt(f32[999]~positive)", 1 - 0x1p-21), "towards zero");
 }
 
-static void each_family_takes_an_ulp_and_refuses_a_thousandth(void **state)
+static void each_family_takes_an_ulp_and_refuses_a_thousandth(void **)
 {
-    (void)state;
     static const char *const scripts[] = {
         "Conv(f32[1,8,9,9], f32[4,8,3,3])",
         "AveragePool(f32[1,2,9,9], kernel_shape=[3,3])",
@@ -127,9 +123,8 @@ static void each_family_takes_an_ulp_and_refuses_a_thousandth(void **state)
     }
 }
 
-static void a_declaration_sets_another_yardstick(void **state)
+static void a_declaration_sets_another_yardstick(void **)
 {
-    (void)state;
     const char *product = "MatMul(f32[9,40], f32[40,20])";
     expect_noted(judge_scaled("float16", product, 1.001), 0, 0);
     expect_wrong(judge_scaled("float16", product, 1.03), "yardsticks");
@@ -140,9 +135,8 @@ static void a_declaration_sets_another_yardstick(void **state)
                      LKS_INVALID);
 }
 
-static void what_onnx_leaves_open_is_noted(void **state)
+static void what_onnx_leaves_open_is_noted(void **)
 {
-    (void)state;
     const char *most = "Max(input [nan,1.0,-0.0], input [2.0,3.0,0.0])";
     expect_noted(judge_values("plain", most, "[2.0,3.0,-0.0]"), 2, 0);
     expect_wrong(judge_values("plain", most, "[2.0,1.0,0.0]"), "1 of 3");
@@ -162,9 +156,8 @@ static void what_onnx_leaves_open_is_noted(void **state)
                  "1 of 1");
 }
 
-static void only_an_inexact_tie_is_undecidable(void **state)
+static void only_an_inexact_tie_is_undecidable(void **)
 {
-    (void)state;
     const char *inexact = "QuantizeLinear(input [0.25,0.31], input 0.1)";
     expect_noted(judge_values("plain", inexact, "u8{3,3}"), 0, 1);
     expect_wrong(judge_values("plain", inexact, "u8{4,3}"), "1 of 2");
@@ -184,5 +177,5 @@ int main(void)
         cmocka_unit_test(what_onnx_leaves_open_is_noted),
         cmocka_unit_test(only_an_inexact_tie_is_undecidable),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

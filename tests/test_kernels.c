@@ -26,9 +26,8 @@ static bool same(float a, float b)
     return isnan(a) ? isnan(b) : a == b && !signbit(a) == !signbit(b);
 }
 
-static void maps_agree_on_special_values(void **state)
+static void maps_agree_on_special_values(void **)
 {
-    (void)state;
     static float a[TRIPLES], b[TRIPLES], c[TRIPLES], expected[TRIPLES], y[TRIPLES];
     int n = COUNT_OF(specials);
     for (int i = 0; i < TRIPLES; i++) {
@@ -86,9 +85,8 @@ static void check_halves(const struct kernels *kernels, lks_dtype dtype)
     }
 }
 
-static void halves_convert_as_single_elements_do(void **state)
+static void halves_convert_as_single_elements_do(void **)
 {
-    (void)state;
     for (int k = 0; kernels_at(k); k++) {
         check_halves(kernels_at(k), LKS_FLOAT16);
         check_halves(kernels_at(k), LKS_BFLOAT16);
@@ -104,9 +102,8 @@ static struct sheet draw_sheet(struct random *r, char *data, int64_t rows, int64
     return (struct sheet){data, stride, rows * stride + gap};
 }
 
-static void copies_move_just_their_elements(void **state)
+static void copies_move_just_their_elements(void **)
 {
-    (void)state;
     static char from[32768], to[sizeof from], expected[sizeof from];
     struct random r = {1};
     for (size_t i = 0; i < sizeof from; i++)
@@ -141,7 +138,7 @@ static lks_status audit_with(int overrun, lks_error *err)
 {
     float data[64] = {5};
     struct buffer buffer = {.data = (char *)data};
-    buffer_lay_out(&buffer, &(lks_tensor){LKS_FLOAT32, 1, {64}}, NULL);
+    buffer_lay_out(&buffer, &(lks_tensor){LKS_FLOAT32, 1, {64}}, nullptr);
     struct slot out = slot_of(&buffer);
     struct node node = {"ones", "", "Ones"};
     struct step step = {&(struct kernel){.run = write_ones},
@@ -155,14 +152,13 @@ static lks_status audit_with(int overrun, lks_error *err)
     struct box box = slot_box(&out);
     split_box(&split, &step, &box, 2, true);
     assert_int_equal(split.count, 4);
-    lks_status status = audit_tasks(&step, &split, portable(), NULL, err);
+    lks_status status = audit_tasks(&step, &split, portable(), nullptr, err);
     assert_true(data[0] == 5 && data[1] == 0);
     return status;
 }
 
-static void the_audit_finds_gaps_and_overlaps(void **state)
+static void the_audit_finds_gaps_and_overlaps(void **)
 {
-    (void)state;
     lks_error err;
     assert_ok(audit_with(0, &err), err);
     assert_refused(audit_with(1, &err), err, LKS_INVALID, "task 1 of 4 writes outside");
@@ -178,5 +174,5 @@ int main(void)
         cmocka_unit_test(copies_move_just_their_elements),
         cmocka_unit_test(the_audit_finds_gaps_and_overlaps),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -17,7 +17,7 @@ static lks_status run_on(const struct subject *subject, const struct job *job, s
 {
     void *instance;
     TRY(subject->open(subject, &(struct setup){job->model, {1}, budget}, &instance, &err));
-    lks_status status = subject->run(instance, job->inputs, job->outputs, NO_POISON, NULL, &err);
+    lks_status status = subject->run(instance, job->inputs, job->outputs, NO_POISON, nullptr, &err);
     subject->close(instance);
     return status;
 }
@@ -32,9 +32,8 @@ static lks_status run_file(const struct subject *subject, const char *path)
     return status;
 }
 
-static void hostile_models_are_refused_by_both_engines(void **state)
+static void hostile_models_are_refused_by_both_engines(void **)
 {
-    (void)state;
     static const struct {
         const char *name;
         lks_status status;
@@ -61,24 +60,23 @@ static void hostile_models_are_refused_by_both_engines(void **state)
 }
 
 /* Choosing inputs looks at shapes before any budget applies. */
-static void a_forecast_gives_up_on_costly_constants(void **state)
+static void a_forecast_gives_up_on_costly_constants(void **)
 {
-    (void)state;
     struct job job = {0};
     lks_tensor values[16];
     size_t peak;
-    assert_ok(job_open(&job, "fuzz/corpus/json/hostile-growth.json", NULL, LKS_MATH_PRECISE, &err),
-              err);
+    assert_ok(
+        job_open(&job, "fuzz/corpus/json/hostile-growth.json", nullptr, LKS_MATH_PRECISE, &err),
+        err);
     assert_ok(job_bind(&job, &err), err);
-    assert_ok(ref_forecast(job.ref, NULL, values, &peak, &err), err);
+    assert_ok(ref_forecast(job.ref, nullptr, values, &peak, &err), err);
     assert_int_equal(values[job.model->graph.outputs[0].value].rank, -1);
     job_close(&job);
 }
 
 /* Each body would fail at its first step, so the refusal must come before that. */
-static void a_loop_that_cannot_end_takes_no_step(void **state)
+static void a_loop_that_cannot_end_takes_no_step(void **)
 {
-    (void)state;
     static const char *const conditions[] = {"go", "Identity(Identity(go))", "bool(1)",
                                              "Constant(value=bool(1))"};
     for (int i = 0; i < COUNT_OF(conditions); i++) {
@@ -112,7 +110,7 @@ static void expect_huge_graph(bool wide, float factor)
 {
     struct job job = {0};
     write_huge_graph(wide);
-    assert_ok(job_open(&job, "huge.json", NULL, LKS_MATH_PRECISE, &err), err);
+    assert_ok(job_open(&job, "huge.json", nullptr, LKS_MATH_PRECISE, &err), err);
     assert_ok(lks_model_save(job.model, "huge.onnx", &err), err);
     job_close(&job);
     job = (struct job){0};
@@ -127,9 +125,8 @@ static void expect_huge_graph(bool wide, float factor)
     job_close(&job);
 }
 
-static void a_graph_of_100000_nodes_runs(void **state)
+static void a_graph_of_100000_nodes_runs(void **)
 {
-    (void)state;
     expect_huge_graph(false, -1);
     expect_huge_graph(true, 1 - MANY);
 }
@@ -142,5 +139,5 @@ int main(void)
         cmocka_unit_test(a_loop_that_cannot_end_takes_no_step),
         scratch_test(a_graph_of_100000_nodes_runs),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

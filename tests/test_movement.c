@@ -10,9 +10,8 @@
 #define MOST "9223372036854775807"
 #define LEAST "-9223372036854775808"
 
-static void constants_take_every_spelling(void **state)
+static void constants_take_every_spelling(void **)
 {
-    (void)state;
     expect_outputs("Constant(value=f16[1,2]{1,-0.0})", "f16[1,2]{1,-0.0}");
     expect_outputs("Constant(value=i4{-8,7,1})", "i4{-8,7,1}");
     expect_outputs("Constant(value_int=-3); Constant(value_float=0.5)", "-3, 0.5");
@@ -26,9 +25,8 @@ static void constants_take_every_spelling(void **state)
     expect_refusal("ConstantOfShape([2], value=f32{1,2})", LKS_INVALID, "one element");
 }
 
-static void range_counts_exactly(void **state)
+static void range_counts_exactly(void **)
 {
-    (void)state;
     expect_outputs("Range(3, 9, 3); Range(10, 4, -2); Range(3, 10, 3)", "[3,6], [10,8,6], [3,6,9]");
     expect_outputs("Range(5, 4, 3); Range(4, 5, -3); Range(1.0, 1.0, 1.0)", "[], [], f32{}");
     expect_outputs("Range(" LEAST ", " MOST ", " MOST ")", "[" LEAST ",-1,9223372036854775806]");
@@ -39,9 +37,8 @@ static void range_counts_exactly(void **state)
     expect_refusal("Range(0.0, inf, 1.0)", LKS_LIMIT, "limit");
 }
 
-static void eyes_and_triangles_follow_the_diagonal(void **state)
+static void eyes_and_triangles_follow_the_diagonal(void **)
 {
-    (void)state;
     expect_outputs("EyeLike(i32[2,3], k=1, dtype=f16)", "f16[2,3]{0,1,0, 0,0,1}");
     expect_outputs("EyeLike(i32[3,2], k=-2)", "i32[3,2]{0,0, 0,0, 1,0}");
     expect_outputs("EyeLike(i32[1,2], k=" LEAST ")", "i32[1,2]{0,0}");
@@ -51,18 +48,16 @@ static void eyes_and_triangles_follow_the_diagonal(void **state)
     expect_outputs("Trilu(i8[1,2]{1,2}, " MOST ", upper=0)", "i8[1,2]{1,2}");
 }
 
-static void one_hot_wraps_negative_indices_from_opset_11(void **state)
+static void one_hot_wraps_negative_indices_from_opset_11(void **)
 {
-    (void)state;
     expect_outputs("opset 10; OneHot([-1,1], 2, [5,7])", "i64[2,2]{5,5, 5,7}");
     expect_outputs("opset 11; OneHot([-1,1], 2, [5,7])", "i64[2,2]{5,7, 5,7}");
     expect_outputs("OneHot([1.9,2,-3], 2.5, [5,7], axis=0)", "i64[2,3]{5,5,5, 7,5,5}");
     expect_refusal("OneHot([0], -1, [5,7])", LKS_INVALID, "negative");
 }
 
-static void shapes_are_reported_and_changed(void **state)
+static void shapes_are_reported_and_changed(void **)
 {
-    (void)state;
     expect_outputs("x = f32[2,3,4]; Shape(x, start=-2); Shape(x, start=2, end=1); Size(x)",
                    "[3,4], [], 24");
     expect_outputs("Shape(f32[2,3], start=" LEAST ", end=-1)", "[2]");
@@ -79,9 +74,8 @@ static void shapes_are_reported_and_changed(void **state)
     expect_outputs("Flatten(7, axis=0)", "i64[1,1]{7}");
 }
 
-static void axes_move_from_attribute_to_input_in_opset_13(void **state)
+static void axes_move_from_attribute_to_input_in_opset_13(void **)
 {
-    (void)state;
     expect_outputs("opset 12; Shape(Squeeze(f32[1,2,1], axes=[-1]))", "[1,2]");
     expect_outputs("opset 13; Shape(Squeeze(f32[1,2,1], [-1]))", "[1,2]");
     expect_outputs("x = f32[1,2,1]; Shape(Squeeze(x)); Shape(Squeeze(x, _)); Shape(Squeeze(x, []))",
@@ -93,9 +87,8 @@ static void axes_move_from_attribute_to_input_in_opset_13(void **state)
     expect_refusal("Unsqueeze(f32[2], [0,1,2,3,4,5,6,7,8,9,10,11])", LKS_LIMIT, "rank");
 }
 
-static void slice_clamps_to_each_direction(void **state)
+static void slice_clamps_to_each_direction(void **)
 {
-    (void)state;
     expect_outputs("opset 9; Slice([0,1,2,3], starts=[-3], ends=[" MOST "])", "[1,2,3]");
     expect_outputs("opset 10; Slice([0,1,2,3], [" LEAST "], [-1], _, [2])", "[0,2]");
     expect_outputs("Slice([0,1,2,3], [" MOST "], [" LEAST "], [0], [-1])", "[3,2,1,0]");
@@ -108,9 +101,8 @@ static void slice_clamps_to_each_direction(void **state)
     expect_refusal("Slice([0,1], [0,0], [2,2])", LKS_INVALID, "starts has 2 values");
 }
 
-static void views_put_elements_in_order(void **state)
+static void views_put_elements_in_order(void **)
 {
-    (void)state;
     expect_outputs("Transpose(i16[2,3]~ramp)", "i16[3,2]{0,3, 1,4, 2,5}");
     expect_outputs("Transpose(i8[2,2,2]~ramp, perm=[1,2,0])", "i8[2,2,2]{0,4,1,5,2,6,3,7}");
     expect_refusal("Transpose(f32[2,3], perm=[1,1])", LKS_INVALID, "axis 1 twice");
@@ -128,9 +120,8 @@ static void views_put_elements_in_order(void **state)
     expect_refusal("SpaceToDepth(f32[1,1,2,2], blocksize=0)", LKS_INVALID, "blocks of 0");
 }
 
-static void parts_join_and_split(void **state)
+static void parts_join_and_split(void **)
 {
-    (void)state;
     expect_outputs("Concat(i8[2,1]{1,2}, i8[2,0], i8[2,2]{3,4,5,6}, axis=-1)",
                    "i8[2,3]{1,3,4, 2,5,6}");
     expect_refusal("Concat(f32[2,1], f32[3,1], axis=1)", LKS_INVALID, "cannot join");
@@ -143,9 +134,8 @@ static void parts_join_and_split(void **state)
     expect_refusal("a, b, c = Split([1,2], [" MOST "," MOST ",4])", LKS_INVALID, "do not add up");
 }
 
-static void pad_modes_repeat_as_far_as_needed(void **state)
+static void pad_modes_repeat_as_far_as_needed(void **)
 {
-    (void)state;
     expect_outputs("Pad([1,2,3], [5,4], mode=reflect)", "[2,1,2,3,2, 1,2,3, 2,1,2,3]");
     expect_outputs("Pad([1,2,3], [4,4], mode=wrap)", "[3,1,2,3, 1,2,3, 1,2,3,1]");
     expect_outputs("Pad([1,2,3], [2,1], mode=edge)", "[1,1, 1,2,3, 3]");
@@ -160,9 +150,8 @@ static void pad_modes_repeat_as_far_as_needed(void **state)
     expect_refusal("Pad([1], [" MOST "," MOST "])", LKS_LIMIT, "limit");
 }
 
-static void negative_pads_crop_first(void **state)
+static void negative_pads_crop_first(void **)
 {
-    (void)state;
     expect_outputs("Pad(i8[2,3]{1,2,3,4,5,6}, [-1,-1,1,2])", "i8[2,4]{5,6,0,0, 0,0,0,0}");
     expect_outputs("Pad([1,2,3,4], [-2,3], mode=reflect)", "[3,4,3,4,3]");
     expect_outputs("Pad([1,2,3,4], [2,-1], mode=wrap)", "[2,3,1,2,3]");
@@ -172,9 +161,8 @@ static void negative_pads_crop_first(void **state)
     expect_outputs("CenterCropPad(i8[1,5]{1,2,3,4,5}, [4,2])", "i8[4,2]{0,0, 2,3, 0,0, 0,0}");
 }
 
-static void gathers_pick_by_index(void **state)
+static void gathers_pick_by_index(void **)
 {
-    (void)state;
     expect_outputs("Gather(i8[2,3]~ramp, i32[1,2]{-1,0}, axis=1)", "i8[2,1,2]{2,0, 5,3}");
     expect_outputs("Gather([4,5], -2); Gather([4,5], [])", "4, []");
     expect_outputs("GatherElements(i8[3,3]~ramp, i64[2,2]{2,-3,1,1})", "i8[2,2]{6,1, 3,4}");
@@ -187,9 +175,8 @@ static void gathers_pick_by_index(void **state)
     expect_outputs("ReverseSequence(i8[3,2]~ramp, [2,0])", "i8[3,2]{2,1, 0,3, 4,5}");
 }
 
-static void bad_indices_name_the_node(void **state)
+static void bad_indices_name_the_node(void **)
 {
-    (void)state;
     expect_refusal("culprit = Gather([4,5], [2])", LKS_INVALID, "culprit");
     expect_refusal("Gather([4,5], [" LEAST "])", LKS_INVALID, "index " LEAST " is out of range");
     expect_refusal("GatherElements([4,5], [-3])", LKS_INVALID, "index -3 is out of range");
@@ -204,9 +191,8 @@ static void bad_indices_name_the_node(void **state)
     expect_refusal("TensorScatter(f32[1,3,1], f32[1,2,1], [2])", LKS_INVALID, "out of range");
 }
 
-static void colliding_updates_apply_in_order(void **state)
+static void colliding_updates_apply_in_order(void **)
 {
-    (void)state;
     expect_outputs("opset 10; Scatter([0,0], [1,1,-1], [1,2,3])", "[0,3]");
     expect_outputs("ScatterElements([0.0], [0,0,0], [1e8,1,-1e8], reduction=add)", "[0.0]");
     expect_outputs("ScatterElements(f16{2048}, [0,0], f16{1,1}, reduction=add)", "f16{2050}");
@@ -221,9 +207,8 @@ static void colliding_updates_apply_in_order(void **state)
                    "i8[2,3]{7,1,6, 8,9,5}");
 }
 
-static void top_k_ranks_nan_highest_and_ties_by_index(void **state)
+static void top_k_ranks_nan_highest_and_ties_by_index(void **)
 {
-    (void)state;
     expect_outputs("v, i = TopK([1.0,nan,inf,1,-nan,2,1], [5])", "[nan,nan,inf,2,1], [1,4,2,5,0]");
     expect_outputs("v, i = TopK([nan,0,-0.0,-inf], [3], largest=0)", "[-inf,0,-0.0], [3,1,2]");
     expect_outputs("opset 9; v, i = TopK(f32[2,2]{1,4,3,2}, k=1, axis=0)",
@@ -236,9 +221,8 @@ static void top_k_ranks_nan_highest_and_ties_by_index(void **state)
     expect_refusal("v, i = TopK([1,2], [3])", LKS_INVALID, "k is 3");
 }
 
-static void unique_groups_equal_slices(void **state)
+static void unique_groups_equal_slices(void **)
 {
-    (void)state;
     expect_outputs("y, f, i, n = Unique([2,1,1,3,2], sorted=0)",
                    "[2,1,3], [0,1,3], [0,1,1,2,0], [2,2,1]");
     expect_outputs("y, _, _, n = Unique([nan,-0.0,0,nan,-1])", "[-1.0,-0.0,nan], [1,2,2]");
@@ -266,5 +250,5 @@ int main(void)
         cmocka_unit_test(top_k_ranks_nan_highest_and_ties_by_index),
         cmocka_unit_test(unique_groups_equal_slices),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

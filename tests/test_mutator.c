@@ -16,9 +16,8 @@ static struct assembly sample(void)
         " 12{1'y'}} 8{2:17}");
 }
 
-static void a_tree_writes_back_what_it_read(void **state)
+static void a_tree_writes_back_what_it_read(void **)
 {
-    (void)state;
     struct assembly file = sample(), copy;
     struct tree tree = {0};
     assert_ok(tree_read(&tree, (struct span){file.bytes, file.size}), tree.err);
@@ -28,9 +27,8 @@ static void a_tree_writes_back_what_it_read(void **state)
     arena_free(&tree.arena);
 }
 
-static void a_seed_decides_the_change_within_the_room(void **state)
+static void a_seed_decides_the_change_within_the_room(void **)
 {
-    (void)state;
     for (uint64_t seed = 0; seed < ROUNDS; seed++) {
         struct assembly a = sample(), b = a;
         size_t room = a.size + seed % 8;
@@ -57,9 +55,8 @@ static void note_loaded(const struct graph *g, int *seen)
     seen[EDGE] += g->nodes[1].input_count == 1 && strcmp(g->nodes[1].inputs[0].name, "x") == 0;
 }
 
-static void every_kind_of_field_is_changed(void **state)
+static void every_kind_of_field_is_changed(void **)
 {
-    (void)state;
     int seen[CHANGE_COUNT] = {0}, loaded = 0;
     for (uint64_t seed = 0; seed < ROUNDS; seed++) {
         struct assembly file = sample();
@@ -75,8 +72,8 @@ static void every_kind_of_field_is_changed(void **state)
         seen[WRAPPED_SIZE] += strstr(err.message, "4294967298") ||
                               strstr(err.message, "1073741826") ||
                               strstr(err.message, "2147483650");
-        seen[LENGTH] += strstr(err.message, "truncated") != NULL;
-        seen[EXTERNAL] += strstr(err.message, "external") != NULL;
+        seen[LENGTH] += strstr(err.message, "truncated") != nullptr;
+        seen[EXTERNAL] += strstr(err.message, "external") != nullptr;
     }
     for (int change = 0; change < CHANGE_COUNT; change++)
         if (seen[change] == 0)
@@ -91,5 +88,5 @@ int main(void)
         cmocka_unit_test(a_seed_decides_the_change_within_the_room),
         cmocka_unit_test(every_kind_of_field_is_changed),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

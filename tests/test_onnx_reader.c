@@ -38,7 +38,7 @@ static void expect_refusal(const char *graph, const char *more, lks_status statu
 static void expect_first_weight(lks_model *model, const char *expected)
 {
     lks_tensor values;
-    assert_ok(weight_load(model->graph.weights, NULL, &values, &err), err);
+    assert_ok(weight_load(model->graph.weights, nullptr, &values, &err), err);
     expect_tensor(&values, expected);
     lks_model_free(model);
 }
@@ -51,9 +51,8 @@ static void expect_weight(const char *fields, const char *expected)
     expect_first_weight(model, expected);
 }
 
-static void every_encoding_of_a_tensor_reads_alike(void **state)
+static void every_encoding_of_a_tensor_reads_alike(void **)
 {
-    (void)state;
     static const char *const encodings[] = {
         "1:1 1:3 2:1 9<0000803f000000c000000080>",
         "1{0:1 0:3} 2:1 4{0f1 0f-2 0f-0}",
@@ -65,9 +64,8 @@ static void every_encoding_of_a_tensor_reads_alike(void **state)
         expect_weight(encodings[i], "{'type':'float32','shape':[1,3],'values':[1,-2,-0.0]}");
 }
 
-static void typed_fields_hold_each_type(void **state)
+static void typed_fields_hold_each_type(void **)
 {
-    (void)state;
     static const char *const cases[][2] = {
         {"2:2 5{0:255 0:1}", "'uint8','values':[255,1]"},
         {"2:3 5:-128 5:127", "'int8','values':[-128,127]"},
@@ -97,18 +95,16 @@ static void typed_fields_hold_each_type(void **state)
     expect_weight("1:0 1:3 2:1", "{'type':'float32','shape':[0,3],'values':[]}");
 }
 
-static void raw_data_is_not_copied(void **state)
+static void raw_data_is_not_copied(void **)
 {
-    (void)state;
     lks_model *model;
     assert_ok(parse(WEIGHT_W("1:4 2:2 9'abcd'"), "", &model), err);
     assert_ptr_equal(model->graph.weights->bytes, memmem(file.bytes, file.size, "abcd", 4));
     lks_model_free(model);
 }
 
-static void bad_tensors_are_refused(void **state)
+static void bad_tensors_are_refused(void **)
 {
-    (void)state;
     expect_refusal(WEIGHT_W("1:2 2:1 9<00000000>"), "", LKS_INVALID,
                    "tensor 'w': float32[2] needs 8 bytes of data, but has 4");
     expect_refusal(WEIGHT_W("1:1099511627776 2:7 7:1"), "", LKS_INVALID, "but has 8");
@@ -122,9 +118,8 @@ static void bad_tensors_are_refused(void **state)
     expect_refusal(WEIGHT_W("2:1 4<000000>"), "", LKS_INVALID, "field 4 is malformed");
 }
 
-static void strings_load_and_are_refused_by_name(void **state)
+static void strings_load_and_are_refused_by_name(void **)
 {
-    (void)state;
     lks_model *model;
     lks_ref *ref;
     assert_ok(parse("5{8'w' 1:1 2:8 6'a'} 1{1'w' 2'y' 4'Identity'} 12{1'y'}", "", &model), err);
@@ -136,9 +131,8 @@ static void strings_load_and_are_refused_by_name(void **state)
 
 #define SPARSE(indices) "15{1{8'w' 1:2 2:3 5:7 5:-9} 2{2:7 " indices "} 3:2 3:3} 12{1'w'}"
 
-static void sparse_tensors_become_dense(void **state)
+static void sparse_tensors_become_dense(void **)
 {
-    (void)state;
     const char *dense = "{'type':'int8','shape':[2,3],'values':[0,7,0,0,0,-9]}";
     lks_model *model;
     assert_ok(parse(SPARSE("1:2 7:1 7:5"), "", &model), err);
@@ -161,9 +155,8 @@ static void expect_graph(const char *graph, const char *more, const char *json)
     lks_model_free(expected);
 }
 
-static void attributes_read_with_and_without_their_type(void **state)
+static void attributes_read_with_and_without_their_type(void **)
 {
-    (void)state;
     const char *json = "'nodes':[{'op':'A', 'outputs':['y'], 'attributes':{'f':0.0, 'i':-3, "
                        "'s':'same', 'fs':[1.0,2], 'is':[1,-1], 'ss':['a',''], 'none':[], "
                        "'value':{'tensor':{'type':'int64','shape':[2],'values':[0,4]}}}}]";
@@ -181,9 +174,8 @@ static void attributes_read_with_and_without_their_type(void **state)
     expect_refusal("1{2<610062> 4'A'}", "", LKS_UNSUPPORTED, "NUL");
 }
 
-static void declared_types_are_kept(void **state)
+static void declared_types_are_kept(void **)
 {
-    (void)state;
     lks_model *model;
     assert_ok(parse("11{1'a' 2{1{1:10 2{1{1:2} 1{2'n'} 1{} 1{1:-1} 1{2'?'} 1{1:0}}}}}"
                     "11{1'b' 2{9{1{4{1{1{1:7}}}}}}} 11{1'c' 2{1{1:9 2{}}}} 12{1'a' 2{5{}}}",
@@ -197,9 +189,8 @@ static void declared_types_are_kept(void **state)
     expect_refusal("11{1'm' 2{5{}}}", "", LKS_UNSUPPORTED, "input 'm': maps");
 }
 
-static void subgraphs_nest_up_to_the_limit(void **state)
+static void subgraphs_nest_up_to_the_limit(void **)
 {
-    (void)state;
     char graph[4096] = "", inner[2048];
     for (int depth = 1; depth <= MAX_NESTING + 1; depth++) {
         lks_model *model;
@@ -216,9 +207,8 @@ static void subgraphs_nest_up_to_the_limit(void **state)
     "25{1'F' 10'd' 4'a' 5'b' 11{1'slope' 2f0.5} 9{2:16}"                                           \
     "7{1'a' 2't' 4'LeakyRelu' 5{1'alpha' 21'slope'} 5{1'other' 21'unset'}} 7{1't' 2'b' 4'Neg'}}"
 
-static void functions_are_inlined_with_their_attributes(void **state)
+static void functions_are_inlined_with_their_attributes(void **)
 {
-    (void)state;
     expect_graph(FLOAT_X "1{1'x' 2't@1' 4'F' 7'd'} 1{1't@1' 2'y' 4'G' 7'd' 5{1'k' 2f2}} 12{1'y'}",
                  LEAKY "25{1'G' 10'd' 4'p' 5'q' 7{1'p' 2'q' 4'F' 7'd' 5{1'slope' 21'k'}}}",
                  JSON_X "'outputs':['y'], 'nodes':["
@@ -230,9 +220,8 @@ static void functions_are_inlined_with_their_attributes(void **state)
                         "{'op':'Neg', 'opset':16, 'inputs':['t@3'], 'outputs':['y']}]");
 }
 
-static void functions_bind_overloads_absent_ports_and_subgraphs(void **state)
+static void functions_bind_overloads_absent_ports_and_subgraphs(void **)
 {
-    (void)state;
     expect_graph(FLOAT_X "1{1'x' 2'same' 2'' 2'y' 4'F' 8'two' 5{1'g' 6{12{1'x'}}}} 12{1'y'}",
                  "25{1'F' 13'one'}"
                  "25{1'F' 13'two' 4'x' 4'low' 5'x' 5'unused' 5'b' 7{1'x' 1'low' 2'unused' 4'Clip'}"
@@ -245,9 +234,8 @@ static void functions_bind_overloads_absent_ports_and_subgraphs(void **state)
                         "'own':{'graph':{'inputs':['low@1'], 'outputs':['low@1','x']}}}}]");
 }
 
-static void functions_cannot_recurse_or_explode(void **state)
+static void functions_cannot_recurse_or_explode(void **)
 {
-    (void)state;
     expect_refusal("1{4'F'}", "25{1'F' 7{4'G'}} 25{1'G' 7{4'F'}}", LKS_INVALID, "F calls itself");
     expect_refusal("1{4'F'}", "25{1'F'} 25{1'F'}", LKS_INVALID, "defined twice");
     expect_refusal(FLOAT_X "1{1'x' 4'F'}", "25{1'F'}", LKS_INVALID, "too many inputs");
@@ -260,9 +248,8 @@ static void functions_cannot_recurse_or_explode(void **state)
     expect_refusal("1{4'F0'}", doubling, LKS_LIMIT, "inlined functions would take");
 }
 
-static void every_truncation_is_refused(void **state)
+static void every_truncation_is_refused(void **)
 {
-    (void)state;
     file = assemble("1:8 2'maker' 7{" FLOAT_X "5{8'w' 2:1 4f1} 1{1'x' 1'w' 2'y' 4'Add'} 12{1'y'}}"
                     "8{1'ai.onnx' 2:17}");
     for (size_t size = 1; size <= file.size; size++) {
@@ -280,9 +267,8 @@ static void every_truncation_is_refused(void **state)
 
 #define BYTES_OF(text) text, sizeof(text) - 1
 
-static void other_formats_are_named(void **state)
+static void other_formats_are_named(void **)
 {
-    (void)state;
     static const struct {
         const char *bytes;
         size_t size;
@@ -316,9 +302,8 @@ static void write_external(const char *path, const char *location, const char *e
 #define AT_3 "13{1'offset' 2'3'} 13{1'length' 2'2'}"
 #define D_AND_E "{'type':'uint8','shape':[2],'values':[100,101]}"
 
-static void external_data_is_mapped_once(void **state)
+static void external_data_is_mapped_once(void **)
 {
-    (void)state;
     lks_model *model;
     scratch_write("m/sub dir/w.bin", "abcdef", 6);
     write_external("m/model.onnx", "sub dir/w.bin", AT_3);
@@ -346,9 +331,8 @@ static void external_data_is_mapped_once(void **state)
     }
 }
 
-static void external_data_follows_a_cache_of_links(void **state)
+static void external_data_follows_a_cache_of_links(void **)
 {
-    (void)state;
     lks_model *model;
     scratch_write("blobs/2222", "abcdef", 6);
     write_external("blobs/1111", "model.data", AT_3);
@@ -364,9 +348,8 @@ static void external_data_follows_a_cache_of_links(void **state)
     expect_first_weight(model, D_AND_E);
 }
 
-static void external_data_cannot_leave_the_folder(void **state)
+static void external_data_cannot_leave_the_folder(void **)
 {
-    (void)state;
     lks_model *model;
     scratch_write("model2/other", "abcdef", 6);
     scratch_write("model/sub/x", "x", 1);
@@ -378,7 +361,7 @@ static void external_data_cannot_leave_the_folder(void **state)
         write_external("model/m.onnx", escapes[i], AT_3);
         assert_refused(lks_model_load("model/m.onnx", &model, &err), err, LKS_INVALID, "outside");
     }
-    char *absolute = realpath("model2/other", NULL);
+    char *absolute = realpath("model2/other", nullptr);
     write_external("model/m.onnx", absolute, AT_3);
     free(absolute);
     assert_refused(lks_model_load("model/m.onnx", &model, &err), err, LKS_INVALID, "relative path");
@@ -393,9 +376,8 @@ static void expect_pb(const char *fields, lks_type type, const char *expected)
     expect_tensor(&value, expected);
 }
 
-static void pb_files_hold_tensors_sequences_and_optionals(void **state)
+static void pb_files_hold_tensors_sequences_and_optionals(void **)
 {
-    (void)state;
 #define FIVE "{'type':'int64','shape':[],'values':[5]}"
     const lks_type sequence = {.sequence = true}, optional = {.optional = true};
     expect_pb("2:7 7:5", (lks_type){LKS_FLOAT32}, FIVE);
@@ -431,5 +413,5 @@ int main(void)
         scratch_test(external_data_cannot_leave_the_folder),
         scratch_test(pb_files_hold_tensors_sequences_and_optionals),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -119,7 +119,7 @@ static void the_page_matches_the_table(void **state)
     const char *mark = memmem(page.bytes, page.size, MARK, strlen(MARK));
     assert_non_null(mark);
 
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     assert_non_null(out);
@@ -142,5 +142,5 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(the_page_matches_the_table, &rewrite),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -29,7 +29,7 @@ struct png_plan {
 static void make_png(struct png_plan plan)
 {
     FILE *out = fmemopen(file, sizeof file, "w");
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
     png_infop info = png_create_info_struct(png);
     png_init_io(png, out);
     png_set_IHDR(png, info, (png_uint_32)plan.width, (png_uint_32)plan.height, plan.depth,
@@ -37,7 +37,7 @@ static void make_png(struct png_plan plan)
     png_set_gAMA(png, info, 1.0);
     if (plan.colour == PNG_COLOR_TYPE_PALETTE) {
         png_set_PLTE(png, info, (png_color[]){{1, 2, 3}, {4, 5, 6}}, 2);
-        png_set_tRNS(png, info, (png_byte[]){9}, 1, NULL);
+        png_set_tRNS(png, info, (png_byte[]){9}, 1, nullptr);
     }
     uint8_t exif[] = {EXIF((uint8_t)plan.orientation)};
     if (plan.orientation)
@@ -47,9 +47,9 @@ static void make_png(struct png_plan plan)
         for (int y = 0; y < plan.height; y++)
             png_write_row(png, (png_const_bytep)plan.rows + y * png_get_rowbytes(png, info));
     if (plan.rows)
-        png_write_end(png, NULL);
+        png_write_end(png, nullptr);
     else
-        png_write_chunk(png, (png_const_bytep) "IDAT", NULL, 0);
+        png_write_chunk(png, (png_const_bytep) "IDAT", nullptr, 0);
     png_destroy_write_struct(&png, &info);
     file_size = (size_t)ftell(out);
     fclose(out);
@@ -95,33 +95,24 @@ static void expect_picture(const lks_type *type, const char *dtype, const char *
     expect_tensor(&got, text);
 }
 
-#define INPUT(dtype, ...)                                                                          \
-    &(lks_type)                                                                                    \
-    {                                                                                              \
-        dtype, COUNT_OF(((int64_t[]){__VA_ARGS__})),                                               \
-        {                                                                                          \
-            __VA_ARGS__                                                                            \
-        }                                                                                          \
-    }
+#define INPUT(dtype, ...) &(lks_type){dtype, COUNT_OF(((int64_t[]){__VA_ARGS__})), {__VA_ARGS__}}
 
-static void each_kind_of_png_gives_its_stored_samples(void **state)
+static void each_kind_of_png_gives_its_stored_samples(void **)
 {
-    (void)state;
     make_png((struct png_plan){3, 1, 1, PNG_COLOR_TYPE_GRAY, "\xa0"});
-    expect_picture(NULL, "uint8", "1,3,1", "255,0,255");
+    expect_picture(nullptr, "uint8", "1,3,1", "255,0,255");
     make_png((struct png_plan){2, 1, 4, PNG_COLOR_TYPE_PALETTE, "\x10"});
-    expect_picture(NULL, "uint8", "1,2,4", "4,5,6,255,1,2,3,9");
+    expect_picture(nullptr, "uint8", "1,2,4", "4,5,6,255,1,2,3,9");
     make_png((struct png_plan){3, 3, 8, PNG_COLOR_TYPE_GRAY, "\1\2\3\4\5\6\7\10\11", 1});
-    expect_picture(NULL, "uint8", "3,3,1", "1,2,3,4,5,6,7,8,9");
+    expect_picture(nullptr, "uint8", "3,3,1", "1,2,3,4,5,6,7,8,9");
     make_png((struct png_plan){1, 1, 16, PNG_COLOR_TYPE_GA, "\x33\x33\1\2"});
-    expect_picture(NULL, "uint16", "1,1,2", "13107,258");
+    expect_picture(nullptr, "uint16", "1,1,2", "13107,258");
     expect_picture(INPUT(LKS_UINT8, -1, -1, 4), "uint8", "1,1,4", "51,51,51,1");
     expect_picture(INPUT(LKS_FLOAT64, 1, 3, -1, -1), "float64", "1,3,1,1", "0.2");
 }
 
-static void a_picture_takes_the_layout_and_type_of_the_input(void **state)
+static void a_picture_takes_the_layout_and_type_of_the_input(void **)
 {
-    (void)state;
     make_png((struct png_plan){2, 1, 8, PNG_COLOR_TYPE_RGB, "\xff\0\x33\0\x66\0"});
     const char *planes = "1,0,0,0.4,0.2,0";
     expect_picture(INPUT(LKS_FLOAT32, -1, 3, -1, -1), "float32", "1,3,1,2", planes);
@@ -140,9 +131,8 @@ static void a_picture_takes_the_layout_and_type_of_the_input(void **state)
                        "a picture does not fit");
 }
 
-static void a_fixed_size_stretches_the_picture(void **state)
+static void a_fixed_size_stretches_the_picture(void **)
 {
-    (void)state;
     make_png((struct png_plan){2, 1, 8, PNG_COLOR_TYPE_GRAY, "\0\x50"});
     expect_picture(INPUT(LKS_UINT8, 2, 4), "uint8", "2,4", "0,20,60,80,0,20,60,80");
     /* Each half weighs its three nearest pixels 3, 3 and 1. */
@@ -150,21 +140,20 @@ static void a_fixed_size_stretches_the_picture(void **state)
     expect_picture(INPUT(LKS_UINT8, 2, -1), "uint8", "2,1", "13,91");
 }
 
-static void exif_orientation_turns_the_picture_upright(void **state)
+static void exif_orientation_turns_the_picture_upright(void **)
 {
-    (void)state;
     static const char *const upright[] = {"1,2,3,4,5,6", "3,2,1,6,5,4", "6,5,4,3,2,1",
                                           "4,5,6,1,2,3", "1,4,2,5,3,6", "4,1,5,2,6,3",
                                           "6,3,5,2,4,1", "3,6,2,5,1,4"};
     for (int turn = 1; turn <= 8; turn++) {
         make_png((struct png_plan){3, 2, 8, PNG_COLOR_TYPE_GRAY, "\1\2\3\4\5\6", 0, turn});
-        expect_picture(NULL, "uint8", turn < 5 ? "2,3,1" : "3,2,1", upright[turn - 1]);
+        expect_picture(nullptr, "uint8", turn < 5 ? "2,3,1" : "3,2,1", upright[turn - 1]);
     }
 }
 
 static void expect_corners(const char *shape, const char *first, const char *last)
 {
-    assert_ok(tensor_parse(file, file_size, NULL, &got, &err), err);
+    assert_ok(tensor_parse(file, file_size, nullptr, &got, &err), err);
     assert_string_equal(tensor_text(&got).text, shape);
     assert_memory_equal(got.data, first, (size_t)got.dims[2]);
     assert_memory_equal(tensor_at(&got, tensor_count(&got) - got.dims[2]), last,
@@ -172,9 +161,8 @@ static void expect_corners(const char *shape, const char *first, const char *las
     lks_tensor_free(&got);
 }
 
-static void each_kind_of_jpeg_gives_its_colours(void **state)
+static void each_kind_of_jpeg_gives_its_colours(void **)
 {
-    (void)state;
     make_jpeg(JCS_GRAYSCALE, 1, "az", false, 1);
     expect_corners("uint8[8,16,1]", "a", "z");
     make_jpeg(JCS_RGB, 3, "abcxyz", true, 8);
@@ -186,12 +174,12 @@ static void each_kind_of_jpeg_gives_its_colours(void **state)
 static void expect_truncations_refused(void)
 {
     for (size_t size = 4; size < file_size; size++)
-        assert_refused(tensor_parse(file, size, NULL, &got, &err), err, LKS_INVALID, "truncated");
+        assert_refused(tensor_parse(file, size, nullptr, &got, &err), err, LKS_INVALID,
+                       "truncated");
 }
 
-static void damaged_and_huge_pictures_are_refused(void **state)
+static void damaged_and_huge_pictures_are_refused(void **)
 {
-    (void)state;
     for (int progressive = 0; progressive < 2; progressive++) {
         make_jpeg(JCS_RGB, 3, "abcxyz", progressive, 1);
         expect_truncations_refused();
@@ -199,17 +187,17 @@ static void damaged_and_huge_pictures_are_refused(void **state)
     make_png((struct png_plan){3, 2, 8, PNG_COLOR_TYPE_GRAY, "\1\2\3\4\5\6"});
     expect_truncations_refused();
     file[file_size - 22] ^= 1;
-    assert_refused(tensor_parse(file, file_size, NULL, &got, &err), err, LKS_INVALID, "damaged");
+    assert_refused(tensor_parse(file, file_size, nullptr, &got, &err), err, LKS_INVALID, "damaged");
     make_png((struct png_plan){16000, 16000, 8, PNG_COLOR_TYPE_RGB});
-    assert_refused(tensor_parse(file, file_size, NULL, &got, &err), err, LKS_INVALID, "too small");
+    assert_refused(tensor_parse(file, file_size, nullptr, &got, &err), err, LKS_INVALID,
+                   "too small");
     make_png((struct png_plan){100000, 100000, 8, PNG_COLOR_TYPE_RGB});
-    assert_refused(tensor_parse(file, file_size, NULL, &got, &err), err, LKS_LIMIT,
+    assert_refused(tensor_parse(file, file_size, nullptr, &got, &err), err, LKS_LIMIT,
                    "100000x100000");
 }
 
-static void an_encoded_png_reads_back(void **state)
+static void an_encoded_png_reads_back(void **)
 {
-    (void)state;
     for (int channels = 1; channels <= 4; channels++) {
         char text[128];
         snprintf(text, sizeof text, "{'type':'uint8','shape':[3,17,%d],'seed':1,'range':[0,255]}",
@@ -218,7 +206,7 @@ static void an_encoded_png_reads_back(void **state)
         void *png;
         size_t size;
         assert_ok(picture_encode_png(&pixels, &png, &size, &err), err);
-        assert_ok(tensor_parse(png, size, NULL, &got, &err), err);
+        assert_ok(tensor_parse(png, size, nullptr, &got, &err), err);
         expect_tensor(&got, text);
         memory_free(png);
         lks_tensor_free(&pixels);
@@ -236,5 +224,5 @@ int main(void)
         cmocka_unit_test(damaged_and_huge_pictures_are_refused),
         cmocka_unit_test(an_encoded_png_reads_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -5,9 +5,8 @@
 #define A "f32[2,2]{1,2,3,4}"
 #define B "f32[2,2]{5,6,7,8}"
 
-static void matmul_broadcasts_stacks_and_drops_a_vectors_axis(void **state)
+static void matmul_broadcasts_stacks_and_drops_a_vectors_axis(void **)
 {
-    (void)state;
     expect_outputs("MatMul(" A ", " B ")", "f32[2,2]{19,22,43,50}");
     expect_outputs("MatMul([1.0,10.0], " A "); MatMul(" A ", [1.0,10.0])",
                    "[31.0,42.0], [21.0,43.0]");
@@ -18,9 +17,8 @@ static void matmul_broadcasts_stacks_and_drops_a_vectors_axis(void **state)
     expect_refusal("MatMul(f32[2,3], f32[2,3])", LKS_INVALID, "float32[2,3]");
 }
 
-static void a_chain_is_fused_and_ascends_from_plus_zero(void **state)
+static void a_chain_is_fused_and_ascends_from_plus_zero(void **)
 {
-    (void)state;
     /* 4097^2 is 2^24 + 8193, which float32 cannot hold. */
     expect_outputs("MatMul([-16777216.0,4097.0], [1.0,4097.0])", "8193.0");
     expect_outputs("MatMul([4097.0,-16777216.0], [4097.0,1.0])", "8192.0");
@@ -28,9 +26,8 @@ static void a_chain_is_fused_and_ascends_from_plus_zero(void **state)
 }
 
 /* Each 1 is lost beside 2^24, until a new chain begins. */
-static void a_chain_restarts_every_16384_terms(void **state)
+static void a_chain_restarts_every_16384_terms(void **)
 {
-    (void)state;
     expect_outputs("MatMul(Concat([16777216.0], f32[16387]~1..1, axis=0), f32[16388]~1..1)",
                    "16777220.0");
     expect_outputs("Conv(Concat(f32[1,1,1]{16777216}, f32[1,16387,1]~1..1, axis=1), "
@@ -38,18 +35,16 @@ static void a_chain_restarts_every_16384_terms(void **state)
                    "f32[1,1,1]{16777220}");
 }
 
-static void gemm_scales_transposes_and_broadcasts(void **state)
+static void gemm_scales_transposes_and_broadcasts(void **)
 {
-    (void)state;
     expect_outputs("Gemm(" A ", " B ", f32[2,1]{1,2}, transA=1, alpha=2, beta=0.5)",
                    "f32[2,2]{52.5,60.5,77,89}");
     expect_outputs("Gemm(" A ", " B ", [100.0,200.0], transB=1)", "f32[2,2]{117,223,139,253}");
     expect_outputs("Gemm(" A ", " B ", nan, beta=0)", "f32[2,2]{19,22,43,50}");
 }
 
-static void einsum_reads_its_equation(void **state)
+static void einsum_reads_its_equation(void **)
 {
-    (void)state;
     expect_outputs("Einsum(" A ", " B ", equation='ij, jk -> ki')", "f32[2,2]{19,43,22,50}");
     expect_outputs("Einsum(" A ", equation='ba')", "f32[2,2]{1,3,2,4}");
     expect_outputs("Einsum(" A ", equation='aB')", "f32[2,2]{1,3,2,4}");
@@ -60,16 +55,14 @@ static void einsum_reads_its_equation(void **state)
     expect_refusal("Einsum(" A ", equation='ij->k')", LKS_INVALID, "k");
 }
 
-static void a_determinant_follows_its_row_swaps(void **state)
+static void a_determinant_follows_its_row_swaps(void **)
 {
-    (void)state;
     expect_outputs("Det(f32[3,2,2]{0,2,4,1, 4,1,0,2, 1,2,2,4})", "[-8.0,8.0,-0.0]");
     expect_near("Det(f32[3,3]{2,-3,1, 2,0,-1, 1,4,5})", "49.0");
 }
 
-static void integer_products_are_exact_and_wrap(void **state)
+static void integer_products_are_exact_and_wrap(void **)
 {
-    (void)state;
     expect_outputs("MatMulInteger(u8[1,2]{255,255}, i8[2,2]{127,-128,127,-128})",
                    "i32[1,2]{64770,-65280}");
     expect_outputs("MatMulInteger(u8[2,1]{5,7}, u8[1,2]{10,20}, u8{1,9}, u8{0,30})",
@@ -79,17 +72,15 @@ static void integer_products_are_exact_and_wrap(void **state)
                    "i32[1,1]{-2147451646}");
 }
 
-static void quantized_padding_is_the_zero_point(void **state)
+static void quantized_padding_is_the_zero_point(void **)
 {
-    (void)state;
     expect_outputs(
         "ConvInteger(u8[1,1,2]{11,12}, u8[2,1,2]{11,2,5,5}, u8(10), u8{1,6}, pads=[1,1])",
         "i32[1,2,3]{1,12,20,-1,-3,-2}");
 }
 
-static void requantization_rounds_to_even_before_the_zero_point(void **state)
+static void requantization_rounds_to_even_before_the_zero_point(void **)
 {
-    (void)state;
     expect_outputs("QLinearMatMul(i8[5,1]{1,3,-1,-3,127}, 1.0, i8(0), i8[1,1]{1}, 1.0, i8(0), 2.0, "
                    "i8(101))",
                    "i8[5,1]{101,103,101,99,127}");
@@ -102,9 +93,8 @@ static void requantization_rounds_to_even_before_the_zero_point(void **state)
         "f32[1,2]{9,40}");
 }
 
-static void qlinear_operators_are_float_operators_between_quantizers(void **state)
+static void qlinear_operators_are_float_operators_between_quantizers(void **)
 {
-    (void)state;
     expect_outputs("com.microsoft.QLinearAdd(u8{3,5,255}, 0.5, u8(2), u8(1), 2.0, _, 1.0, u8(200))",
                    "u8{202,204,255}");
     expect_outputs("com.microsoft.QLinearMul(i8{3,-5}, 0.5, _, i8(3), 2.0, i8(1), 4.0, _)",
@@ -138,5 +128,5 @@ int main(void)
         cmocka_unit_test(requantization_rounds_to_even_before_the_zero_point),
         cmocka_unit_test(qlinear_operators_are_float_operators_between_quantizers),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

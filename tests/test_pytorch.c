@@ -36,7 +36,7 @@ static bool stored_array(const char *family, int run, int index, lks_tensor *arr
     bool found = archive_has(&archive, member);
     if (found) {
         assert_ok(archive_read(&archive, member, &content, &err), err);
-        assert_ok(tensor_parse(content.bytes, content.size, NULL, array, &err), err);
+        assert_ok(tensor_parse(content.bytes, content.size, nullptr, array, &err), err);
     }
     archive_close(&archive);
     file_unmap(&archive.file);
@@ -72,14 +72,14 @@ static lks_status give_example(const void *input, struct arena *arena, struct ex
 static bool run_agrees(const lks_model *model, const char *family, int run)
 {
     lks_tensor x, got[MAX_OUTPUTS] = {0}, wanted = {0};
-    lks_ref *ref = NULL;
+    lks_ref *ref = nullptr;
     lks_error err;
     int count = lks_model_output_count(model);
     assert_true(stored_array(family, run, -1, &x));
     assert_in_range(count, 1, MAX_OUTPUTS);
     assert_false(stored_array(family, run, count, &wanted));
     bool ran = lks_ref_create(model, 0, &ref, &err) == LKS_OK &&
-               lks_ref_run(ref, &x, got, NULL, &err) == LKS_OK;
+               lks_ref_run(ref, &x, got, nullptr, &err) == LKS_OK;
     bool agrees = ran;
     if (!ran)
         print_error("%s: %s\n", model->name, err.message);
@@ -113,9 +113,8 @@ static bool file_agrees(const char *family, const char *form, int runs)
     return agrees;
 }
 
-static void each_form_of_each_family_agrees_with_pytorch(void **state)
+static void each_form_of_each_family_agrees_with_pytorch(void **)
 {
-    (void)state;
     /* torch.export fixes a size of two of them, so their programs take only the first input. */
     static const struct {
         const char *name;
@@ -134,9 +133,8 @@ static void each_form_of_each_family_agrees_with_pytorch(void **state)
     assert_int_equal(wrong, 0);
 }
 
-static void weights_stay_in_the_file(void **state)
+static void weights_stay_in_the_file(void **)
 {
-    (void)state;
     for (int i = 0; i < 2; i++) {
         lks_model *model;
         lks_error err;
@@ -158,9 +156,8 @@ static void weights_stay_in_the_file(void **state)
     }
 }
 
-static void undeclared_inputs_are_worked_out(void **state)
+static void undeclared_inputs_are_worked_out(void **)
 {
-    (void)state;
     shell_expect(0, "float32[?,2,?,?]", "lockstep inspect '%s'", path_of("windows", ".traced.ptl"));
     shell_expect(0, "int64[?,?]", "lockstep inspect '%s'", path_of("sequences", ".traced.ptl"));
     shell_expect(0, "float32[?,?,?]", "lockstep inspect '%s' --shape x=2x2x4",
@@ -168,9 +165,8 @@ static void undeclared_inputs_are_worked_out(void **state)
     shell_expect(0, "bright", "lockstep inspect '%s'", path_of("control", ".scripted.ptl"));
 }
 
-static void sizes_that_the_graph_does_not_hold_for_are_refused(void **state)
+static void sizes_that_the_graph_does_not_hold_for_are_refused(void **)
 {
-    (void)state;
     const char *path = path_of("control", ".scripted.ptl");
     shell_expect(0, "joined", "lockstep run '%s' --size 4x8 --output out", path);
     shell_expect(2, "too tall", "lockstep run '%s' --size 200x100 --output out", path);
@@ -181,9 +177,8 @@ static void sizes_that_the_graph_does_not_hold_for_are_refused(void **state)
     shell_expect(2, "at most 50", "lockstep run '%s' --shape x=2x2x102x5 --output out", path);
 }
 
-static void what_cannot_be_represented_is_refused(void **state)
+static void what_cannot_be_represented_is_refused(void **)
 {
-    (void)state;
     for (int i = 0; i < 2; i++) {
         const char *form = i ? ".ptl" : ".pt2";
         shell_expect(3, "aten::lgamma: 1 use", "lockstep inspect '%s'", path_of("missing", form));
@@ -197,9 +192,8 @@ static void what_cannot_be_represented_is_refused(void **state)
     }
 }
 
-static void other_files_are_named_by_their_content(void **state)
+static void other_files_are_named_by_their_content(void **)
 {
-    (void)state;
     shell_expect(2, "state dict", "lockstep inspect '%s'", path_of("state_dict", ".pt"));
     shell_expect(2, "_save_for_lite_interpreter", "lockstep inspect '%s'",
                  path_of("torchscript", ".pt"));
@@ -211,9 +205,8 @@ static void other_files_are_named_by_their_content(void **state)
                  path_of("even", ".pt2"));
 }
 
-static void the_commands_take_both_formats(void **state)
+static void the_commands_take_both_formats(void **)
 {
-    (void)state;
     for (int i = 0; i < 2; i++) {
         const char *path = path_of("writes", i ? ".scripted.ptl" : ".exported.pt2");
         shell_expect(0, " 0 failed", "lockstep check '%s' --shape x=2x2x4x6 --threads 1,3", path);

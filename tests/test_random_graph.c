@@ -18,9 +18,8 @@ static struct specimen graph_of(const struct vocabulary *vocabulary, int number)
     return specimen;
 }
 
-static void a_template_gives_its_choices(void **state)
+static void a_template_gives_its_choices(void **)
 {
-    (void)state;
     struct choices choices = {.bytes = (const uint8_t[]){1, 2, 0, 1}, .size = 4};
     struct step step = {&choices, 13, .x = {{LKS_INT8, 2, {3, 8}}, {LKS_INT8, 2, {3, 5}}}};
     template_expand(&step,
@@ -63,7 +62,7 @@ static void expect_runs(const struct specimen *s)
     lks_ref *ref;
     assert_ok(lks_ref_create(s->model, 0, &ref, &err), err);
     for (int set = 0; set < s->set_count; set++) {
-        assert_ok(lks_ref_run(ref, s->sets[set], outputs, NULL, &err), err);
+        assert_ok(lks_ref_run(ref, s->sets[set], outputs, nullptr, &err), err);
         for (int i = 0; i < s->model->graph.output_count; i++) {
             assert_int_equal(outputs[i].dtype, s->model->graph.outputs[i].type.dtype);
             assert_int_equal(outputs[i].rank, s->model->graph.outputs[i].type.rank);
@@ -73,12 +72,11 @@ static void expect_runs(const struct specimen *s)
     lks_ref_free(ref);
 }
 
-static void graphs_run_and_have_every_trait(void **state)
+static void graphs_run_and_have_every_trait(void **)
 {
-    (void)state;
     struct vocabulary vocabulary;
     int traits[TRAIT_COUNT] = {0};
-    assert_ok(vocabulary_create(&vocabulary, NULL, 0, &err), err);
+    assert_ok(vocabulary_create(&vocabulary, nullptr, 0, &err), err);
     for (int number = 0; number < 400; number++) {
         struct specimen s = graph_of(&vocabulary, number);
         expect_runs(&s);
@@ -100,11 +98,10 @@ static bool has_op(const lks_model *model, const char *op)
 }
 
 /* This fails for a new operator whose row does not say enough: give it a recipe. */
-static void every_operator_of_the_table_is_generated(void **state)
+static void every_operator_of_the_table_is_generated(void **)
 {
-    (void)state;
     struct vocabulary all;
-    assert_ok(vocabulary_create(&all, NULL, 0, &err), err);
+    assert_ok(vocabulary_create(&all, nullptr, 0, &err), err);
     for (int w = 0; w < all.count; w++) {
         struct vocabulary one = all;
         one.words = &all.words[w];
@@ -125,9 +122,8 @@ static void every_operator_of_the_table_is_generated(void **state)
     arena_free(&all.arena);
 }
 
-static void a_number_decides_a_graph_of_the_given_operators(void **state)
+static void a_number_decides_a_graph_of_the_given_operators(void **)
 {
-    (void)state;
     struct vocabulary vocabulary;
     struct digest last = {""};
     assert_ok(vocabulary_create(&vocabulary, "conv, Relu,Add", 13, &err), err);
@@ -146,15 +142,14 @@ static void a_number_decides_a_graph_of_the_given_operators(void **state)
     arena_free(&vocabulary.arena);
 }
 
-static void impossible_wishes_are_refused(void **state)
+static void impossible_wishes_are_refused(void **)
 {
-    (void)state;
     struct vocabulary v;
     struct specimen s;
     assert_refused(vocabulary_create(&v, "Relu,Convolve", 0, &err), err, LKS_INVALID, "'Convolve'");
     arena_free(&v.arena);
     assert_refused(vocabulary_create(&v, ",", 0, &err), err, LKS_INVALID, "no operator");
-    assert_refused(vocabulary_create(&v, NULL, 99, &err), err, LKS_INVALID, "opsets 7 to");
+    assert_refused(vocabulary_create(&v, nullptr, 99, &err), err, LKS_INVALID, "opsets 7 to");
     assert_ok(vocabulary_create(&v, "Mish", 13, &err), err);
     assert_refused(random_graph(&v, &(struct choices){0}, &s, &err), err, LKS_UNSUPPORTED,
                    "no graph");
@@ -170,5 +165,5 @@ int main(void)
         cmocka_unit_test(a_number_decides_a_graph_of_the_given_operators),
         cmocka_unit_test(impossible_wishes_are_refused),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

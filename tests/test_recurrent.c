@@ -6,9 +6,8 @@
 #define DIGITS "f32[1,1,1]{1}, f32[1,1,1]{10}"
 #define STEPS "f32[3,2,1]{1,4, 2,5, 3,6}"
 
-static void a_reversed_sample_starts_at_its_own_last_step(void **state)
+static void a_reversed_sample_starts_at_its_own_last_step(void **)
 {
-    (void)state;
     expect_outputs("y, h = RNN(" STEPS ", " DIGITS ", _, i32{3,2}, activations=[Relu])",
                    "f32[3,1,2,1]{1,4, 12,45, 123,0}, f32[1,2,1]{123,45}");
     expect_outputs("y, h = RNN(" STEPS ", " DIGITS
@@ -16,18 +15,16 @@ static void a_reversed_sample_starts_at_its_own_last_step(void **state)
                    "f32[3,1,2,1]{321,54, 32,5, 3,0}, f32[1,2,1]{321,54}");
 }
 
-static void both_directions_lie_as_the_layout_says(void **state)
+static void both_directions_lie_as_the_layout_says(void **)
 {
-    (void)state;
     expect_outputs(
         "y, h = RNN(f32[2,2,1]{1,2, 3,4}, f32[2,1,1]{1,1}, f32[2,1,1]{10,10}, _, _, "
         "f32[2,2,1]{0,0,0,9}, activations=[Relu,Relu], direction=bidirectional, layout=1)",
         "f32[2,2,2,1]{1,21,12,2, 3,943,34,94}, f32[2,2,1]{12,21,34,943}");
 }
 
-static void both_biases_add_before_the_clip(void **state)
+static void both_biases_add_before_the_clip(void **)
 {
-    (void)state;
     expect_outputs("_, h = RNN(f32[1,2,1]{1,9}, " DIGITS ", f32[1,2]{0.5,0.25}, clip=4, "
                    "activations=[Affine], activation_alpha=[2.0], activation_beta=[1.0])",
                    "f32[1,2,1]{4.5,9}");
@@ -39,9 +36,8 @@ static void both_biases_add_before_the_clip(void **state)
     "_, h = GRU(f32[1,1,1]{1}, f32[1,3,1]{0.25,0.5,3}, f32[1,3,1]{0,0,5}, f32[1,6]{0,0,0,0,0,2}, " \
     "_, f32[1,1,1]{8}, activations=[Relu,Relu]"
 
-static void the_gru_resets_before_or_after_its_product(void **state)
+static void the_gru_resets_before_or_after_its_product(void **)
 {
-    (void)state;
     expect_outputs(GRU ")", "f32[1,1,1]{20.75}");
     expect_outputs(GRU ", linear_before_reset=1)", "f32[1,1,1]{20}");
 }
@@ -51,9 +47,8 @@ static void the_gru_resets_before_or_after_its_product(void **state)
     "_, h, c = LSTM(f32[1,1,1]{1}, f32[1,4,1]{0.25,3,0.5,8}, f32[1,4,1]{0,0,0,0}, _, _, _, "       \
     "f32[1,1,1]{10}, "
 
-static void the_lstms_output_gate_peeps_at_the_new_cell(void **state)
+static void the_lstms_output_gate_peeps_at_the_new_cell(void **)
 {
-    (void)state;
     expect_outputs(LSTM "activations=[Relu,Relu,Relu])", "f32[1,1,1]{21}, f32[1,1,1]{7}");
     expect_outputs(LSTM "activations=[Relu,Relu,Relu], input_forget=1)",
                    "f32[1,1,1]{28.5}, f32[1,1,1]{9.5}");
@@ -66,9 +61,8 @@ static void the_lstms_output_gate_peeps_at_the_new_cell(void **state)
 /* Zero queries weigh alike all the keys that they may see. */
 #define EVEN "f32[1,1,2,1]{0,0}, f32[1,1,4,1]{1,2,3,4}, f32[1,1,4,1]{2,4,8,18}"
 
-static void attention_averages_the_values_that_a_query_may_see(void **state)
+static void attention_averages_the_values_that_a_query_may_see(void **)
 {
-    (void)state;
     expect_outputs("Attention(" EVEN ")", "f32[1,1,2,1]{8,8}");
     expect_outputs("Attention(" EVEN ", is_causal=1)", "f32[1,1,2,1]{2,3}");
     expect_outputs("Attention(" EVEN ", bool[2,4]{0,1,1,0, 0,0,0,1})", "f32[1,1,2,1]{6,18}");
@@ -76,17 +70,15 @@ static void attention_averages_the_values_that_a_query_may_see(void **state)
     expect_outputs("Attention(" EVEN ", _, _, _, [2])", "f32[1,1,2,1]{3,3}");
 }
 
-static void a_causal_query_sees_all_of_the_past(void **state)
+static void a_causal_query_sees_all_of_the_past(void **)
 {
-    (void)state;
     expect_outputs("y, k, v = Attention(f32[1,1,1,1]{0}, f32[1,1,1,1]{2}, f32[1,1,1,1]{20}, _, "
                    "f32[1,1,1,1]{1}, f32[1,1,1,1]{10}, is_causal=1)",
                    "f32[1,1,1,1]{15}, f32[1,1,2,1]{1,2}, f32[1,1,2,1]{10,20}");
 }
 
-static void neighbouring_heads_share_keys(void **state)
+static void neighbouring_heads_share_keys(void **)
 {
-    (void)state;
     expect_outputs(
         "Attention(f32[1,1,4], f32[1,1,2], f32[1,1,2]{5,7}, q_num_heads=4, kv_num_heads=2)",
         "f32[1,1,4]{5,5,7,7}");
@@ -95,9 +87,8 @@ static void neighbouring_heads_share_keys(void **state)
 /* The scores are 0 and 2 / sqrt(4). */
 #define SCORED "f32[1,1,1,4]{1,1,0,0}, f32[1,1,2,4]{0,0,9,9, 1,1,9,9}, f32[1,1,2,1]{0,1}"
 
-static void scores_are_scaled_then_capped_then_masked(void **state)
+static void scores_are_scaled_then_capped_then_masked(void **)
 {
-    (void)state;
     expect_near("y, _, _, s = Attention(" SCORED ")", "f32[1,1,1,1]{0.7310586}, f32[1,1,1,2]{0,1}");
     expect_near("_, _, _, s = Attention(" SCORED
                 ", [5.0,7.0], scale=1, softcap=2, qk_matmul_output_mode=2)",
@@ -110,9 +101,8 @@ static void scores_are_scaled_then_capped_then_masked(void **state)
     "f32[1,1,1,1]{4}, "
 #define ONE_HEAD "q_num_heads=1, kv_num_heads=1, update_rule="
 
-static void linear_attention_updates_its_state_before_it_is_read(void **state)
+static void linear_attention_updates_its_state_before_it_is_read(void **)
 {
-    (void)state;
     expect_outputs(TOKENS ONE_HEAD "linear)", "f32[1,2,1]{10,500}, f32[1,1,1,1]{50}");
     expect_outputs(TOKENS "f32[1,2,1]{-inf,0}, " ONE_HEAD "gated)",
                    "f32[1,2,1]{6,460}, f32[1,1,1,1]{46}");
@@ -125,9 +115,8 @@ static void linear_attention_updates_its_state_before_it_is_read(void **state)
     "RotaryEmbedding(f32[1,1,1,5]{1,2,3,4,5}, f32[2,2]{1,1,0,-1}, f32[2,2]{0,0,1,0}, "             \
     "i64[1,1]{1}, rotary_embedding_dim=4"
 
-static void rotary_embedding_pairs_halves_or_neighbours(void **state)
+static void rotary_embedding_pairs_halves_or_neighbours(void **)
 {
-    (void)state;
     expect_outputs(TURNED ")", "f32[1,1,1,5]{-3,-2,1,-4,5}");
     expect_outputs(TURNED ", interleaved=1)", "f32[1,1,1,5]{-2,1,-3,-4,5}");
 }
@@ -147,5 +136,5 @@ int main(void)
         cmocka_unit_test(linear_attention_updates_its_state_before_it_is_read),
         cmocka_unit_test(rotary_embedding_pairs_halves_or_neighbours),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

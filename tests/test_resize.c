@@ -44,7 +44,7 @@ static void check_nearest(int transform, int rounding, int in, int out)
              "Resize(x, _, [%d.0/%d], " TRANSFORM "%s, nearest_mode=%s)",
              in, out, transforms[transform], roundings[rounding], out, in, transforms[transform],
              roundings[rounding]);
-    struct script_run run = run_script(script, NULL);
+    struct script_run run = run_script(script, nullptr);
     assert_int_equal(run.status, LKS_OK);
     for (const lks_tensor *y = run.outputs; y < run.outputs + 2; y++) {
         assert_int_equal(y->dims[0], out);
@@ -55,9 +55,8 @@ static void check_nearest(int transform, int rounding, int in, int out)
     tensors_free(run.outputs, run.count);
 }
 
-static void nearest_is_exact_by_sizes_and_by_scales(void **state)
+static void nearest_is_exact_by_sizes_and_by_scales(void **)
 {
-    (void)state;
     for (int transform = 0; transform < COUNT_OF(transforms); transform++)
         for (int rounding = 0; rounding < COUNT_OF(roundings); rounding++)
             for (int in = 1; in <= 22; in++)
@@ -65,18 +64,16 @@ static void nearest_is_exact_by_sizes_and_by_scales(void **state)
                     check_nearest(transform, rounding, in, out);
 }
 
-static void a_scale_is_the_fraction_it_stands_for(void **state)
+static void a_scale_is_the_fraction_it_stands_for(void **)
 {
-    (void)state;
     expect_outputs("Shape(Resize(f32[10], _, [0.7]))", "[7]");
     expect_outputs("Resize(i8[9]~ramp, _, [1.0/3], " TRANSFORM "asymmetric, nearest_mode=floor)",
                    "i8{0,3,6}");
     expect_outputs("Resize(i8[20]~ramp, _, [0.3])", "i8{1,4,8,11,14,18}");
 }
 
-static void filters_have_the_specified_weights(void **state)
+static void filters_have_the_specified_weights(void **)
 {
-    (void)state;
     expect_outputs("Resize([0.0,4], _, [2.0], mode=linear)", "[0.0,1,3,4]");
     expect_outputs("Resize([0.0,4], _, _, [5], mode=linear, " TRANSFORM "align_corners)",
                    "[0.0,1,2,3,4]");
@@ -91,25 +88,22 @@ static void filters_have_the_specified_weights(void **state)
                    "[1.0]");
 }
 
-static void taps_of_no_weight_are_not_read(void **state)
+static void taps_of_no_weight_are_not_read(void **)
 {
-    (void)state;
     expect_outputs("Resize([1.0,inf,3], _, _, [5], mode=linear, " TRANSFORM "align_corners)",
                    "[1.0,inf,inf,inf,3]");
     expect_outputs("Resize([-0.0,nan], _, [1.0], mode=cubic)", "[-0.0,nan]");
 }
 
 /* Averaging each row gives 0 and 0.5. Averaging each column would lose the 1 beside 2^26. */
-static void the_last_axis_goes_first(void **state)
+static void the_last_axis_goes_first(void **)
 {
-    (void)state;
     expect_outputs("Resize(f32[2,2]{67108864,-67108864,1,0}, _, [0.5,0.5], mode=linear)",
                    "f32[1,1]{0.25}");
 }
 
-static void other_types_round_once(void **state)
+static void other_types_round_once(void **)
 {
-    (void)state;
     expect_outputs("Resize(u8{0,1,1,2}, _, [0.5], mode=linear)", "u8{0,2}");
     expect_outputs("Resize(u8{0,0,255,255}, _, [2.0], mode=cubic, " TRANSFORM "asymmetric)",
                    "u8{0,0,0,128,255,255,255,255}");
@@ -118,9 +112,8 @@ static void other_types_round_once(void **state)
                    "f16[1,1]{2050}");
 }
 
-static void crops_extrapolate_outside_the_input(void **state)
+static void crops_extrapolate_outside_the_input(void **)
 {
-    (void)state;
     expect_outputs("Resize([0.0,1,2,3,4,5], [0.4,1.2], _, [5], mode=linear, " CROP
                    ", extrapolation_value=9)",
                    "[2.0,3,4,5,9]");
@@ -132,9 +125,8 @@ static void crops_extrapolate_outside_the_input(void **state)
     expect_refusal("Resize(f32[2], _, _, [4], " CROP ")", LKS_INVALID, "needs a roi");
 }
 
-static void sizes_can_keep_the_aspect_ratio(void **state)
+static void sizes_can_keep_the_aspect_ratio(void **)
 {
-    (void)state;
     expect_outputs(
         "x = f32[7,4,6]; "
         "Shape(Resize(x, _, _, [3,3], axes=[2,1], keep_aspect_ratio_policy=not_larger)); "
@@ -142,9 +134,8 @@ static void sizes_can_keep_the_aspect_ratio(void **state)
         "[7,2,3], [7,3,5]");
 }
 
-static void each_opset_keeps_its_meaning(void **state)
+static void each_opset_keeps_its_meaning(void **)
 {
-    (void)state;
     expect_outputs("opset 6; Upsample(f32[1,1,1,2]{0,4}, height_scale=1, width_scale=2, "
                    "mode=bilinear)",
                    "f32[1,1,1,4]{0,2,4,4}");
@@ -155,9 +146,8 @@ static void each_opset_keeps_its_meaning(void **state)
     expect_outputs("opset 11; Resize([0.0,4], f32{}, [2.0], mode=linear)", "[0.0,1,3,4]");
 }
 
-static void absent_and_bad_operands(void **state)
+static void absent_and_bad_operands(void **)
 {
-    (void)state;
     expect_outputs("x = [1,2]; Resize(x, f32{}, f32{}, [1]); Resize(x, _, _, [1]); "
                    "Resize(x, _, [0.5], [])",
                    "[1], [1], [1]");
@@ -186,5 +176,5 @@ int main(void)
         cmocka_unit_test(each_opset_keeps_its_meaning),
         cmocka_unit_test(absent_and_bad_operands),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -75,15 +75,13 @@ static void expect_least_conv(const struct shrinker *s)
         assert_true(tensor_double(x, i) == 0);
 }
 
-static void a_wrong_value_shrinks_to_one_small_node(void **state)
+static void a_wrong_value_shrinks_to_one_small_node(void **)
 {
-    (void)state;
     shrink_network(&(struct plant){"b", spoil_tail}, expect_least_conv);
 }
 
-static void a_crash_shrinks_too(void **state)
+static void a_crash_shrinks_too(void **)
 {
-    (void)state;
     shrink_network(&(struct plant){"b", crash_in_tail}, expect_least_conv);
 }
 
@@ -107,9 +105,8 @@ static void expect_pair(const struct shrinker *s)
     assert_string_equal(graph->nodes[1].op, "Conv");
 }
 
-static void a_fault_of_two_nodes_keeps_both(void **state)
+static void a_fault_of_two_nodes_keeps_both(void **)
 {
-    (void)state;
     shrink_network(&(struct plant){"b", spoil_pair}, expect_pair);
 }
 
@@ -128,9 +125,8 @@ static struct hunt hunt_with(const struct plant *plant, int shard, int shards,
     return hunt;
 }
 
-static void fuzzing_groups_saves_and_replays_a_fault(void **state)
+static void fuzzing_groups_saves_and_replays_a_fault(void **)
 {
-    (void)state;
     const struct plant plant = {"Sigmoid", spoil_tail};
     const char *folder = "my finds/wrong-Sigmoid-1";
     struct report report = {0};
@@ -141,7 +137,7 @@ static void fuzzing_groups_saves_and_replays_a_fault(void **state)
     assert_contains(entry->name, "as 1 node in my finds/wrong-Sigmoid-1");
     assert_contains(entry->replay,
                     "lockstep conform 'my finds/wrong-Sigmoid-1' --config threads=3");
-    char *note = scratch_read("my finds/wrong-Sigmoid-1/failure.txt", NULL);
+    char *note = scratch_read("my finds/wrong-Sigmoid-1/failure.txt", nullptr);
     assert_contains(note, entry->replay);
     free(note);
     assert_int_equal(access("my finds/wrong-Sigmoid-1/model.json", R_OK), 0);
@@ -150,18 +146,17 @@ static void fuzzing_groups_saves_and_replays_a_fault(void **state)
     struct sitting sitting = {&subject, .configs = &entry->failure->config, .config_count = 1};
     struct verdict verdict;
     verdict_clear(&verdict);
-    stored_case_run(&sitting, folder, NULL, &verdict);
+    stored_case_run(&sitting, folder, nullptr, &verdict);
     assert_int_equal(verdict.failure.fault, FAULT_WRONG);
     subject = planted_subject(&(struct plant){0});
     verdict_clear(&verdict);
-    stored_case_run(&sitting, folder, NULL, &verdict);
+    stored_case_run(&sitting, folder, nullptr, &verdict);
     assert_int_equal(verdict.outcome, OUTCOME_PASSED);
     report_free(&report);
 }
 
-static void shards_divide_the_graphs(void **state)
+static void shards_divide_the_graphs(void **)
 {
-    (void)state;
     struct report whole = {0}, parts = {0};
     int64_t nodes = hunt_with(&(struct plant){0}, 0, 1, &whole).nodes;
     for (int shard = 0; shard < 3; shard++) {
@@ -177,9 +172,8 @@ static void shards_divide_the_graphs(void **state)
     report_free(&whole);
 }
 
-static void a_model_is_shrunk_into_a_new_folder(void **state)
+static void a_model_is_shrunk_into_a_new_folder(void **)
 {
-    (void)state;
     const struct plant plant = {"features.relu", spoil_tail};
     struct subject subject = planted_subject(&plant);
     struct campaign campaign = campaign_on(&subject);
@@ -200,9 +194,8 @@ static void a_model_is_shrunk_into_a_new_folder(void **state)
     report_free(&report);
 }
 
-static void the_commands_run(void **state)
+static void the_commands_run(void **)
 {
-    (void)state;
     shell_expect(0, "200 graphs of", "lockstep fuzz --cases 200 --seed 3 --jobs 2");
     shell_expect(0, "2 of 2 generated, 2 compared", "lockstep fuzz --cases 20 --ops Conv,Relu");
     shell_expect(2, "no operator 'Cnov'", "lockstep fuzz --ops Cnov");
@@ -229,5 +222,5 @@ int main(void)
         scratch_test(a_model_is_shrunk_into_a_new_folder),
         cmocka_unit_test_setup_teardown(the_commands_run, shell_enter, shell_leave),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

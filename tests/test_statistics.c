@@ -6,9 +6,8 @@
 
 #include <cmocka.h>
 
-static void a_long_sum_has_sixteen_lanes(void **state)
+static void a_long_sum_has_sixteen_lanes(void **)
 {
-    (void)state;
     /* Adding 1 to 2^24 in float32 changes nothing, so a 1 is lost only if it shares that lane. */
     expect_outputs("ReduceSum([16777216.0,1.0,1.0])", "[16777218.0]");
     expect_outputs("x = Pad(f32[3,1]{16777216,1,1}, [0,0,0,7]); ReduceSum(x, keepdims=0)",
@@ -19,9 +18,8 @@ static void a_long_sum_has_sixteen_lanes(void **state)
                    "16777216.0");
 }
 
-static void a_long_sum_restarts_every_1024_terms(void **state)
+static void a_long_sum_restarts_every_1024_terms(void **)
 {
-    (void)state;
     expect_outputs(
         "x = Pad(f32[2,1]{1,1}, [0,0,0,15]); x = Reshape(x, [-1]); ReduceSum(Concat([16777216.0], "
         "Pad(x, [1023,0]), axis=0)); ReduceSum(Concat([16777216.0], Pad(x, [991,0]), axis=0))",
@@ -30,9 +28,8 @@ static void a_long_sum_restarts_every_1024_terms(void **state)
     expect_outputs("ReduceSum([-0.0])", "[0.0]");
 }
 
-static void strided_axes_sum_in_the_same_order(void **state)
+static void strided_axes_sum_in_the_same_order(void **)
 {
-    (void)state;
     expect_outputs("x = f32[1100,19]~wide; ReduceMax(Abs(Sub(ReduceSum(x, [0], keepdims=0), "
                    "ReduceSum(Transpose(x), [1], keepdims=0))))",
                    "[0.0]");
@@ -42,9 +39,8 @@ static void strided_axes_sum_in_the_same_order(void **state)
     expect_outputs("ReduceSum(f32[2,2,2]{1,2,4,8,16,32,64,128}, [2,0])", "f32[1,2,1]{51,204}");
 }
 
-static void reductions_of_nothing_give_their_identities(void **state)
+static void reductions_of_nothing_give_their_identities(void **)
 {
-    (void)state;
     expect_outputs("x = f32[0]; ReduceSum(x); ReduceProd(x); ReduceMax(x); ReduceMin(x); "
                    "ReduceMean(x); ReduceLogSumExp(x)",
                    "[0.0], [1.0], [-inf], [inf], [nan], [-inf]");
@@ -56,9 +52,8 @@ static void reductions_of_nothing_give_their_identities(void **state)
     expect_refusal("ReduceSum(f32[2], [1])", LKS_INVALID, "axis 1 is out of range");
 }
 
-static void extremes_pass_nan_on_and_order_the_zeros(void **state)
+static void extremes_pass_nan_on_and_order_the_zeros(void **)
 {
-    (void)state;
     expect_outputs("ReduceMax(f32[4,2]{nan,1,1,nan,-0.0,0,-inf,-inf}, [1], keepdims=0)",
                    "[nan,nan,0.0,-inf]");
     expect_outputs("ReduceMin([0.0,-0.0,0.0])", "[-0.0]");
@@ -67,9 +62,8 @@ static void extremes_pass_nan_on_and_order_the_zeros(void **state)
                    "[1e30,inf,-inf,nan]");
 }
 
-static void positions_break_ties_and_find_nan(void **state)
+static void positions_break_ties_and_find_nan(void **)
 {
-    (void)state;
     expect_outputs("x = [1.0,3.0,3.0,1.0]; ArgMax(x); ArgMin(x); ArgMax(x, select_last_index=1); "
                    "ArgMin(x, select_last_index=1)",
                    "[1], [0], [2], [3]");
@@ -81,9 +75,8 @@ static void positions_break_ties_and_find_nan(void **state)
     expect_outputs("Hardmax(f32[2,3]{1,2,2,inf,nan,nan})", "f32[2,3]{0,1,0,0,1,0}");
 }
 
-static void integer_reductions_wrap_but_means_do_not(void **state)
+static void integer_reductions_wrap_but_means_do_not(void **)
 {
-    (void)state;
     expect_outputs("ReduceSum(i32{2147483647,1})", "i32{-2147483648}");
     expect_outputs("ReduceMean([9223372036854775807,9223372036854775805])",
                    "[9223372036854775806]");
@@ -92,18 +85,16 @@ static void integer_reductions_wrap_but_means_do_not(void **state)
     expect_outputs("ReduceLogSum([10,11]); ReduceLogSumExp([1000,1000,1000])", "[3], [1001]");
 }
 
-static void running_totals_do_not_stall(void **state)
+static void running_totals_do_not_stall(void **)
 {
-    (void)state;
     expect_outputs("CumSum([16777216.0,1.0,1.0], 0)", "[16777216.0,16777216.0,16777218.0]");
     expect_outputs("CumSum(i8{100,100,1}, 0, exclusive=1, reverse=1)", "i8{101,1,0}");
     expect_outputs("CumProd(f32[2,2]{2,3,5,7}, -2, exclusive=1)", "f32[2,2]{1,1,2,3}");
     expect_refusal("CumSum([1.0], 1)", LKS_INVALID, "axis 1 is out of range");
 }
 
-static void softmax_is_shifted_by_the_maximum(void **state)
+static void softmax_is_shifted_by_the_maximum(void **)
 {
-    (void)state;
     expect_outputs("Softmax([3e38,3e38,-3e38,-inf])", "[0.5,0.5,0.0,0.0]");
     expect_outputs("Softmax(f32[3,2]{-inf,-inf,inf,0,nan,0})", "f32[3,2]{nan,nan,nan,nan,nan,nan}");
     expect_outputs("LogSoftmax([1000.0,0.0,-inf])", "[0.0,-1000.0,-inf]");
@@ -111,9 +102,8 @@ static void softmax_is_shifted_by_the_maximum(void **state)
     expect_outputs("opset 13; Softmax(f32[1,2,2]{7,7,7,7}, axis=1)", "f32[1,2,2]{0.5,0.5,0.5,0.5}");
 }
 
-static void losses_weigh_and_ignore_labels(void **state)
+static void losses_weigh_and_ignore_labels(void **)
 {
-    (void)state;
     expect_outputs("NegativeLogLikelihoodLoss(f32[3,2]{-1,-2,-3,-4,nan,nan}, [1,0,7], [3.0,1.0], "
                    "ignore_index=7)",
                    "2.75");
@@ -127,9 +117,8 @@ static void losses_weigh_and_ignore_labels(void **state)
     expect_refusal("SoftmaxCrossEntropyLoss(f32[1,2], [0,0])", LKS_INVALID, "do not fit");
 }
 
-static void variance_ignores_a_large_offset(void **state)
+static void variance_ignores_a_large_offset(void **)
 {
-    (void)state;
     expect_outputs("y, mean, inverse = LayerNormalization([4000000.0,4000004.0], [3.0,5.0], "
                    "[1.0,2.0], epsilon=0.0)",
                    "[-2.0,7.0], [4000002.0], [0.5]");
@@ -141,9 +130,8 @@ static void variance_ignores_a_large_offset(void **state)
     expect_outputs("RMSNormalization(f16{4096,-4096}, f16{1,3})", "f16{1,-3}");
 }
 
-static void norms_take_their_parameters_by_the_right_unit(void **state)
+static void norms_take_their_parameters_by_the_right_unit(void **)
 {
-    (void)state;
     expect_outputs("opset 18; GroupNormalization(f32[1,4]{0,2,0,8}, [1.0,10.0], [0.0,1.0], "
                    "num_groups=2, epsilon=0.0)",
                    "f32[1,4]{-1,1,-9,11}");
@@ -166,17 +154,15 @@ static void norms_take_their_parameters_by_the_right_unit(void **state)
                    LKS_UNSUPPORTED, "evaluation mode");
 }
 
-static void a_zero_norm_gives_zeros(void **state)
+static void a_zero_norm_gives_zeros(void **)
 {
-    (void)state;
     expect_outputs("LpNormalization(f32[2,2]{0,0,3,-4})", "f32[2,2]{0,0,0.6,-0.8}");
     expect_outputs("LpNormalization([1e-45,-1e-45], p=1)", "[0.5,-0.5]");
     expect_refusal("LpNormalization([1.0], p=3)", LKS_INVALID, "p must be 1 or 2");
 }
 
-static void an_even_window_of_channels_reaches_further_up(void **state)
+static void an_even_window_of_channels_reaches_further_up(void **)
 {
-    (void)state;
     expect_outputs("LRN(f32[1,3]{1,1,2}, size=2, alpha=2.0, beta=1.0, bias=0.0)",
                    "f32[1,3]{0.5,0.2,0.5}");
     expect_refusal("LRN(f32[1,3], size=0)", LKS_INVALID, "size must be positive");
@@ -200,5 +186,5 @@ int main(void)
         cmocka_unit_test(a_zero_norm_gives_zeros),
         cmocka_unit_test(an_even_window_of_channels_reaches_further_up),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -25,9 +25,8 @@ static lks_status parse_npy(int version, const char *header, const char *data, s
     return tensor_parse(file, (size_t)(end - file), &(lks_type){dtype, -1}, &got, &err);
 }
 
-static void every_spelling_of_an_array_reads_alike(void **state)
+static void every_spelling_of_an_array_reads_alike(void **)
 {
-    (void)state;
     static const struct {
         const char *header, *data;
         size_t size;
@@ -48,9 +47,8 @@ static void every_spelling_of_an_array_reads_alike(void **state)
     expect_tensor(&got, "{'type':'bool','shape':[2,1,2],'values':[0,0,1,0]}");
 }
 
-static void untyped_bytes_take_the_declared_type(void **state)
+static void untyped_bytes_take_the_declared_type(void **)
 {
-    (void)state;
     assert_ok(parse_npy(1, HEADER("<V2", "False", "()"), DATA("\x80\x3f"), LKS_BFLOAT16), err);
     expect_tensor(&got, "{'type':'bfloat16','shape':[],'values':[1]}");
     assert_ok(parse_npy(1, HEADER("|V1", "False", "(1,)"), DATA("\x0f"), LKS_INT4), err);
@@ -61,9 +59,8 @@ static void untyped_bytes_take_the_declared_type(void **state)
                    LKS_INVALID, "the values or the bits");
 }
 
-static void bad_arrays_are_refused(void **state)
+static void bad_arrays_are_refused(void **)
 {
-    (void)state;
     static const struct {
         const char *header;
         lks_status status;
@@ -85,13 +82,12 @@ static void bad_arrays_are_refused(void **state)
                        cases[i].words);
     assert_refused(parse_npy(4, "{}", DATA("abcd"), 0), err, LKS_UNSUPPORTED, "version 4");
     scratch_write("a.csv", DATA("1,2,3\n"));
-    assert_refused(lks_tensor_load("a.csv", NULL, &got, &err), err, LKS_INVALID,
+    assert_refused(lks_tensor_load("a.csv", nullptr, &got, &err), err, LKS_INVALID,
                    "nor is it a .npy");
 }
 
-static void npy_is_written_as_numpy_writes_it(void **state)
+static void npy_is_written_as_numpy_writes_it(void **)
 {
-    (void)state;
     lks_tensor t = tensor_from_text("{'type':'bfloat16','shape':[1],'values':[-2]}");
     assert_ok(lks_tensor_save(&t, "t.npy", &err), err);
     lks_tensor_free(&t);
@@ -103,7 +99,7 @@ static void npy_is_written_as_numpy_writes_it(void **state)
     assert_memory_equal(file, start, sizeof start - 1);
     assert_memory_equal(file + 126, " \n\0\0\0\xc0", 6);
     for (size_t cut = 0; cut < size; cut++)
-        assert_int_equal(tensor_parse(file, cut, NULL, &got, &err), LKS_INVALID);
+        assert_int_equal(tensor_parse(file, cut, nullptr, &got, &err), LKS_INVALID);
     free(file);
 }
 
@@ -125,9 +121,8 @@ static void expect_conversion(const char *from, const char *value, const char *t
     }
 }
 
-static void values_convert_only_where_nothing_is_guessed(void **state)
+static void values_convert_only_where_nothing_is_guessed(void **)
 {
-    (void)state;
     static const char *const cases[][4] = {
         {"float64", "0.1", "float32", "0.1"},
         {"float64", "'-inf'", "float16", "'-inf'"},
@@ -152,9 +147,8 @@ static void values_convert_only_where_nothing_is_guessed(void **state)
         expect_conversion(cases[i][0], cases[i][1], cases[i][2], cases[i][3]);
 }
 
-static void any_tensor_survives_both_formats(void **state)
+static void any_tensor_survives_both_formats(void **)
 {
-    (void)state;
     struct random random = {7};
     uint64_t bytes[3000];
     for (lks_dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
@@ -164,7 +158,7 @@ static void any_tensor_survives_both_formats(void **state)
             struct weight weight = {
                 "", {dtype, rank, {random_between(&random, 0, 3), 999}}, .bytes = bytes};
             lks_tensor t;
-            assert_ok(weight_load(&weight, NULL, &t, &err), err);
+            assert_ok(weight_load(&weight, nullptr, &t, &err), err);
             for (int pb = 0; pb < 2; pb++) {
                 const char *path = pb ? "t.pb" : "t.NPY";
                 assert_ok(lks_tensor_save(&t, path, &err), err);
@@ -177,9 +171,8 @@ static void any_tensor_survives_both_formats(void **state)
     }
 }
 
-static void sequences_and_optionals_survive_pb(void **state)
+static void sequences_and_optionals_survive_pb(void **)
 {
-    (void)state;
 #define ITEM "{'type':'int4','shape':[3],'values':[1,-2,3]}"
     static const char *const values[] = {"{'type':'int4','items':[" ITEM "," ITEM "]}",
                                          "{'type':'int4','items':[]}", ITEM, "{'none':true}"};
@@ -208,5 +201,5 @@ int main(void)
         scratch_test(any_tensor_survives_both_formats),
         scratch_test(sequences_and_optionals_survive_pb),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -32,7 +32,7 @@ static void expect_sound(lks_model *model, const lks_tensor *x, const char *labe
     lks_tensor whole[2], windowed[2];
     int count = lks_model_output_count(model), windows;
     assert_ok(lks_ref_create(model, 0, &ref, &err), err);
-    assert_ok(lks_ref_run(ref, x, whole, NULL, &err), err);
+    assert_ok(lks_ref_run(ref, x, whole, nullptr, &err), err);
     if (windows_possible(ref, x, windowed, &err) != LKS_OK)
         fail_msg("%s: %s", label, err.message);
     for (int o = 0; o < count; o++) {
@@ -107,9 +107,8 @@ static const char *const global_graphs[][2] = {
 };
 // clang-format on
 
-static void local_operators_give_the_whole_runs_bits(void **state)
+static void local_operators_give_the_whole_runs_bits(void **)
 {
-    (void)state;
     for (int g = 0; g < COUNT_OF(local_graphs); g++) {
         lks_tensor x = noise_picture(1, 4, 200 + 7 * g, 301 - g);
         expect_sound(model_of(local_graphs[g]), &x, local_graphs[g]);
@@ -117,9 +116,8 @@ static void local_operators_give_the_whole_runs_bits(void **state)
     }
 }
 
-static void a_pixel_shuffle_network_is_local(void **state)
+static void a_pixel_shuffle_network_is_local(void **)
 {
-    (void)state;
     lks_model *model;
     lks_error err;
     assert_ok(builtin_load("espcn", &model, &err), err);
@@ -128,9 +126,8 @@ static void a_pixel_shuffle_network_is_local(void **state)
     lks_tensor_free(&x);
 }
 
-static void windows_keep_the_whole_pictures_winograd_tiles(void **state)
+static void windows_keep_the_whole_pictures_winograd_tiles(void **)
 {
-    (void)state;
     static const int sizes[][2] = {{151, 333}, {16, 407}, {701, 4}};
     for (int s = 0; s < COUNT_OF(sizes); s++) {
         lks_model *model = model_from_text(
@@ -149,9 +146,8 @@ static void windows_keep_the_whole_pictures_winograd_tiles(void **state)
     }
 }
 
-static void superpoint_is_local_at_8k(void **state)
+static void superpoint_is_local_at_8k(void **)
 {
-    (void)state;
     for (lks_math math = LKS_MATH_PRECISE; math <= LKS_MATH_FAST; math++) {
         lks_model *model;
         lks_ref *ref;
@@ -167,9 +163,8 @@ static void superpoint_is_local_at_8k(void **state)
     }
 }
 
-static void other_operators_are_refused_by_name(void **state)
+static void other_operators_are_refused_by_name(void **)
 {
-    (void)state;
     lks_tensor x = {LKS_FLOAT32, 4, {1, 4, 400, 400}}, shape;
     for (int g = 0; g < COUNT_OF(global_graphs); g++) {
         lks_model *model = model_of(global_graphs[g][1]);
@@ -197,9 +192,8 @@ static void examine_in_windows(struct plant plant)
     lks_model_free(model);
 }
 
-static void spoil_seam(struct planted *p, const lks_tensor *t)
+static void spoil_seam(struct planted *, const lks_tensor *t)
 {
-    (void)p;
     for (int64_t row = 0; row < HEIGHT; row++)
         flip_bit(t, row * WIDTH + WIDTH / 4);
 }
@@ -218,9 +212,8 @@ static void flip_unseen_on_two_threads(struct planted *p, const lks_tensor *t)
         flip_bit(t, UNSEEN);
 }
 
-static void a_windowed_verdict_says_what_was_compared(void **state)
+static void a_windowed_verdict_says_what_was_compared(void **)
 {
-    (void)state;
     examine_in_windows((struct plant){.seam = 0.25});
     assert_int_equal(verdict.outcome, OUTCOME_PASSED);
     assert_int_equal(verdict.windows, 10);
@@ -228,9 +221,8 @@ static void a_windowed_verdict_says_what_was_compared(void **state)
     assert_in_range(verdict.elements_compared, 10 * 4 * 48 * 48, verdict.elements / 2);
 }
 
-static void windows_cover_seams_and_the_rest_is_complete_and_steady(void **state)
+static void windows_cover_seams_and_the_rest_is_complete_and_steady(void **)
 {
-    (void)state;
     examine_in_windows((struct plant){"act", spoil_seam, .seam = 0.25});
     assert_int_equal(verdict.failure.fault, FAULT_WRONG);
     assert_contains(verdict.failure.where, "column 150");
@@ -252,5 +244,5 @@ int main(void)
         cmocka_unit_test(a_windowed_verdict_says_what_was_compared),
         cmocka_unit_test(windows_cover_seams_and_the_rest_is_complete_and_steady),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

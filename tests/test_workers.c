@@ -37,9 +37,8 @@ static void work(void *user, int job, void *note, struct verdict *verdict)
         verdict->trials[job * 6 - 1].peak_memory = job;
 }
 
-static lks_status done(void *user, int job, struct verdict *verdict, lks_error *error)
+static lks_status done(void *user, int job, struct verdict *verdict, lks_error *)
 {
-    (void)error;
     struct outcomes *o = user;
     o->reports[job]++;
     o->faults[job] = verdict->failure.fault;
@@ -56,7 +55,7 @@ static lks_status run(struct outcomes *o, int workers, double timeout_ms, size_t
 {
     struct jobs jobs = {JOB_COUNT, workers, timeout_ms, max_memory, &o->stop, work, done, o};
     lks_status status = workers_run(&jobs, &err);
-    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+    assert_int_equal(waitpid(-1, nullptr, WNOHANG), -1);
     assert_int_equal(errno, ECHILD);
     return status;
 }
@@ -70,9 +69,8 @@ static void expect_one_fault(const struct outcomes *o, enum fault fault, const c
     assert_contains(o->bad.message, words);
 }
 
-static void each_job_is_reported_once_and_whole(void **state)
+static void each_job_is_reported_once_and_whole(void **)
 {
-    (void)state;
     for (int workers = 1; workers < 100; workers *= 7) {
         struct outcomes o = {0};
         assert_ok(run(&o, workers, 1e9, SIZE_MAX), err);
@@ -91,9 +89,8 @@ static void leave(void)
     _exit(0);
 }
 
-static void a_crash_fails_its_job_and_names_the_configuration(void **state)
+static void a_crash_fails_its_job_and_names_the_configuration(void **)
 {
-    (void)state;
     struct outcomes o = {crash};
     assert_ok(run(&o, 1, 1e9, SIZE_MAX), err);
     expect_one_fault(&o, FAULT_CRASH, "signal 9");
@@ -110,9 +107,8 @@ static void hang(void)
 }
 
 /* A busy machine may time other jobs out too, so only the hung one's fault is asserted. */
-static void a_hang_is_ended_and_the_run_goes_on(void **state)
+static void a_hang_is_ended_and_the_run_goes_on(void **)
 {
-    (void)state;
     struct outcomes o = {hang};
     assert_ok(run(&o, 1, 400, SIZE_MAX), err);
     assert_int_equal(o.faults[BAD_JOB], FAULT_HANG);
@@ -123,15 +119,14 @@ static void a_hang_is_ended_and_the_run_goes_on(void **state)
 static void run_away(void)
 {
     size_t size = 2 * system_resident_memory() + RUNAWAY_BYTES;
-    char *bytes = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *bytes = mmap(nullptr, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     for (size_t i = 0; i < size; i += 4096)
         bytes[i] = 1;
     hang();
 }
 
-static void a_runaway_allocation_is_ended(void **state)
+static void a_runaway_allocation_is_ended(void **)
 {
-    (void)state;
     struct outcomes o = {run_away};
     assert_ok(run(&o, 2, 1e9, 2 * system_resident_memory() + RUNAWAY_BYTES / 2), err);
     expect_one_fault(&o, FAULT_MEMORY, "too much memory");
@@ -147,18 +142,16 @@ static void fail_at_exit(void)
     assert_int_equal(atexit(fail_now), 0);
 }
 
-static void a_failure_at_a_workers_exit_is_reported(void **state)
+static void a_failure_at_a_workers_exit_is_reported(void **)
 {
-    (void)state;
     struct outcomes o = {fail_at_exit};
     assert_ok(run(&o, 2, 1e9, SIZE_MAX), err);
     expect_one_fault(&o, FAULT_NONE, "status 23");
     assert_int_equal(o.faults[JOB_COUNT], FAULT_CRASH);
 }
 
-static void a_stop_leaves_no_worker(void **state)
+static void a_stop_leaves_no_worker(void **)
 {
-    (void)state;
     struct outcomes o = {hang, .stop_at_first = true};
     assert_int_equal(run(&o, 2, 1e9, SIZE_MAX), LKS_CANCELLED);
     assert_int_equal(o.reports[BAD_JOB], 0);
@@ -174,5 +167,5 @@ int main(void)
         cmocka_unit_test(a_failure_at_a_workers_exit_is_reported),
         cmocka_unit_test(a_stop_leaves_no_worker),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

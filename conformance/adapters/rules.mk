@@ -7,9 +7,7 @@ $(BUILD)/gen/adapters.h: $(ADAPTER_FILES)
 	@mkdir -p $(@D)
 	@for file in $^; do \
 	    name=$$(basename $$file .py | sed 's/^lockstep_/:/; s/_adapter$$//; s/_/-/g'); \
-	    echo "{\"$$name\", (const unsigned char[]){"; \
-	    od -An -v -tu1 $$file | sed 's/[0-9][0-9]*/&,/g'; \
-	    echo '0}},'; \
+	    $(call embed,$$name,$$file); \
 	done > $@
 
 PIP_engines := onnx==1.24.0 onnxruntime==1.32.0 openvino==2026.5.1

@@ -85,7 +85,7 @@ static lks_status read_port(const struct graph *graph, int i, struct decoder_por
 lks_status decoder_of(struct job *job, struct decoder *decoder, lks_error *err)
 {
     const struct graph *graph = &job->model->graph;
-    const lks_tensor *ids = NULL;
+    const lks_tensor *ids = nullptr;
     bool has_past = false;
     *decoder = (struct decoder){job->model};
     TRY(ARENA_NEW(&job->arena, decoder->ports, graph->input_count, err));

@@ -58,7 +58,7 @@ static lks_status make_input(struct dialogue *d, int index, int64_t count, lks_e
         t->dims[0] = d->batch;
         t->dims[t->rank - 1] = port->role == PORT_MASK ? d->length + count : count;
     }
-    TRY(tensor_allocate(t, NULL, err));
+    TRY(tensor_allocate(t, nullptr, err));
     if (port->role == PORT_HAS_PAST)
         for (int64_t i = 0; i < tensor_count(t); i++)
             tensor_set_int(t, i, d->length > 0);

@@ -17,7 +17,7 @@ static lks_status converse(struct generation *g, struct dialogue *d, const struc
         for (; g->keeps_logits && position < d->length; position++) {
             lks_tensor logits = dialogue_logits(d, 0, position);
             if (logits.data)
-                TRY(tensor_copy(&logits, NULL, &g->logits[position], err));
+                TRY(tensor_copy(&logits, nullptr, &g->logits[position], err));
         }
         lks_tensor last = dialogue_logits(d, 0, d->length - 1);
         g->tokens[d->length] = greedy_token(&last);
@@ -44,5 +44,5 @@ void generation_free(struct generation *g)
     for (int64_t i = 0; g->logits && i < g->fed; i++)
         lks_tensor_free(&g->logits[i]);
     arena_free(&g->arena);
-    g->logits = NULL;
+    g->logits = nullptr;
 }

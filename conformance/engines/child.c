@@ -109,7 +109,7 @@ enum { LIFELINE, REQUESTS, REPLIES, LOG, PIPES };
 
 lks_status child_start(struct child *child, const char *const *words, lks_error *err)
 {
-    static const char *const guardian[] = {"sh", "-c", "read line; kill -s KILL 0", NULL};
+    static const char *const guardian[] = {"sh", "-c", "read line; kill -s KILL 0", nullptr};
     int ends[PIPES][2], code = 0;
     memset(ends, -1, sizeof ends);
     for (int p = 0; p < PIPES && !code; p++)
@@ -135,7 +135,7 @@ lks_status child_start(struct child *child, const char *const *words, lks_error 
 
 static void reap(pid_t *pid)
 {
-    while (*pid && waitpid(*pid, NULL, 0) < 0 && errno == EINTR)
+    while (*pid && waitpid(*pid, nullptr, 0) < 0 && errno == EINTR)
         continue;
     *pid = 0;
 }
@@ -152,7 +152,7 @@ void child_stop(struct child *child)
     close(child->log);
     close(child->channel.in);
     close(child->channel.out);
-    child->channel.wait = NULL;
+    child->channel.wait = nullptr;
     reap(&child->pid);
     reap(&child->guardian);
 }

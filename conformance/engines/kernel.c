@@ -37,7 +37,7 @@ static const lks_attribute *find_attribute(const lks_call *call, const char *nam
     for (int a = 0; a < MAX_OP_ATTRS && offer->attributes[a].name; a++)
         if (strcmp(offer->attributes[a].name, name) == 0)
             return &offer->attributes[a];
-    return NULL;
+    return nullptr;
 }
 
 static void parallel_for(const lks_call *call, int64_t count, lks_task *task, void *argument)
@@ -51,13 +51,13 @@ static void *give_scratch(const lks_call *call, size_t bytes)
     const struct delegation *d = offer->delegation;
     lks_error *err = &offer->loops.trouble;
     struct guarded *room = ARENA_PUSH(&offer->arena, offer->scratches, offer->scratch_count, err);
-    if (!room || memory_require(NULL, bytes, err) != LKS_OK)
-        return NULL;
+    if (!room || memory_require(nullptr, bytes, err) != LKS_OK)
+        return nullptr;
     bytes = (size_t)round_up(max64((int64_t)bytes, 1), SCRATCH_ALIGNMENT);
     if (d->poison == NO_POISON)
-        return room->data = memory_alloc(NULL, bytes, 1, err);
+        return room->data = memory_alloc(nullptr, bytes, 1, err);
     return guarded_alloc(room, bytes, d->side, err) == LKS_OK ? memset(room->data, d->poison, bytes)
-                                                              : NULL;
+                                                              : nullptr;
 }
 
 static void describe_attributes(struct offer *offer, const struct call *c)
@@ -76,7 +76,7 @@ static lks_status describe_window(struct offer *offer, const struct call *c)
     if (!attr_find(c, "auto_pad") || offer->node->domain[0])
         return LKS_OK;
     const lks_tensor *weights =
-        strstr(op, "Conv") ? c->in[strcmp(op, "QLinearConv") ? 1 : 3] : NULL;
+        strstr(op, "Conv") ? c->in[strcmp(op, "QLinearConv") ? 1 : 3] : nullptr;
     TRY((strcmp(op, "ConvTranspose") ? window_of : window_transposed)(c, c->in[0], weights, w));
     offer->geometry =
         (lks_window){w->rank, w->kernel, w->stride, w->dilation, w->pad_begin, w->pad_end};
@@ -102,7 +102,7 @@ static lks_status describe(struct offer *offer, const struct call *c, bool *suit
         if (value == NO_VALUE)
             continue;
         TRY(frame_get(c->frame, value, &offer->in[i], offer->err));
-        constant[i] = c->frame->program->model->values[value].weight != NULL;
+        constant[i] = c->frame->program->model->values[value].weight != nullptr;
         *suits &= offer->in[i].kind == LKS_TENSOR;
     }
     offer->call = (lks_call){.name = node_label(node),
@@ -126,7 +126,7 @@ static lks_status describe(struct offer *offer, const struct call *c, bool *suit
 static lks_status allocate_outputs(struct offer *offer)
 {
     for (int o = 0; o < offer->node->output_count; o++)
-        TRY(tensor_allocate(&offer->out[o], NULL, offer->err));
+        TRY(tensor_allocate(&offer->out[o], nullptr, offer->err));
     return LKS_OK;
 }
 

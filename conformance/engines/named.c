@@ -35,7 +35,7 @@ static const char *script_named(const char *name, size_t length)
     for (int i = 0; i < COUNT_OF(scripts); i++)
         if (strlen(scripts[i].name) == length && strncasecmp(scripts[i].name, name, length) == 0)
             return (const char *)scripts[i].source;
-    return NULL;
+    return nullptr;
 }
 
 static lks_status as_process(const char *const *words, size_t size, struct arena *arena,
@@ -60,11 +60,11 @@ static lks_status choose_kind(const char *name, struct arena *arena, struct subj
                               lks_error *err)
 {
     if (strncasecmp(name, EXEC_PREFIX, strlen(EXEC_PREFIX)) == 0) {
-        const char *words[] = {"sh", "-c", name + strlen(EXEC_PREFIX), NULL};
+        const char *words[] = {"sh", "-c", name + strlen(EXEC_PREFIX), nullptr};
         return as_process(words, sizeof words, arena, subject, err);
     }
     size_t length = strcspn(name, ":");
-    const char *adapter = length ? script_named(name, length) : NULL;
+    const char *adapter = length ? script_named(name, length) : nullptr;
     if (adapter) {
         const char *words[] = {"sh",
                                "-c",
@@ -75,7 +75,7 @@ static lks_status choose_kind(const char *name, struct arena *arena, struct subj
                                script_named(":pytorch", 8),
                                adapter,
                                name + length + (name[length] == ':'),
-                               NULL};
+                               nullptr};
         return as_process(words, sizeof words, arena, subject, err);
     }
     const char *end = end_of_path(name);
@@ -92,10 +92,8 @@ static lks_status choose_kind(const char *name, struct arena *arena, struct subj
                 : error_status(err);
 }
 
-static void try_start(void *user, int job, void *note, struct verdict *verdict)
+static void try_start(void *user, int, void *, struct verdict *verdict)
 {
-    (void)job;
-    (void)note;
     const struct subject *subject = user;
     lks_error err;
     if (subject->foreign->start(subject, &err) != LKS_OK) {

@@ -79,7 +79,7 @@ static lks_status plugin_open(const struct subject *subject, const struct setup 
 {
     struct library *library = subject->state;
     TRY(plugin_start(subject, err));
-    struct instance *instance = memory_alloc(NULL, 1, sizeof *instance, err);
+    struct instance *instance = memory_alloc(nullptr, 1, sizeof *instance, err);
     if (!instance)
         return error_status(err);
     *instance = (struct instance){.setup = *setup,

@@ -52,7 +52,7 @@ static lks_status conclude(struct process *process, struct incident *incident, l
     struct child *child = &process->child;
     bool broke_off = status != LKS_OK && !process->in_step && child->pid;
     process->in_step = false;
-    child->options = NULL;
+    child->options = nullptr;
     if (!broke_off)
         return status;
     enum fault fault = child->channel.ended ? FAULT_CRASH
@@ -93,7 +93,7 @@ static lks_status process_start(const struct subject *subject, lks_error *err)
     process->child.max_memory = system_available_memory() / 2;
     TRY(child_start(&process->child, process->words, err));
     process->starts++;
-    lks_status status = conclude(process, NULL, greet(process, subject->foreign, err), err);
+    lks_status status = conclude(process, nullptr, greet(process, subject->foreign, err), err);
     if (status != LKS_OK)
         child_stop(&process->child);
     return status;
@@ -113,7 +113,7 @@ static lks_status send_model(struct instance *instance, const struct source *sou
         TRY(channel_write(channel, sources[i].bytes, sources[i].size, err));
     }
     TRY(read_answer(instance->process, &line, &rest, err));
-    instance->usage.load_ms = strtod(rest, NULL);
+    instance->usage.load_ms = strtod(rest, nullptr);
     instance->start = instance->process->starts;
     return LKS_OK;
 }
@@ -136,7 +136,7 @@ static lks_status load(struct instance *instance, lks_error *err)
     struct process *process = instance->process;
     const lks_model *model = instance->setup.model;
     struct source encoded = {SOURCE_MODEL};
-    char *bytes = NULL;
+    char *bytes = nullptr;
     TRY(process_start(instance->subject, err));
     if (instance->setup.max_memory)
         process->child.max_memory = instance->setup.max_memory;
@@ -161,7 +161,7 @@ static bool is_loaded(const struct instance *instance)
 static lks_status process_open(const struct subject *subject, const struct setup *setup,
                                void **opened, lks_error *err)
 {
-    struct instance *instance = memory_alloc(NULL, 1, sizeof *instance, err);
+    struct instance *instance = memory_alloc(nullptr, 1, sizeof *instance, err);
     if (!instance)
         return error_status(err);
     *instance = (struct instance){subject, subject->state, *setup};
@@ -192,7 +192,7 @@ static lks_status exchange_run(struct instance *instance, const lks_tensor *inpu
         TRY(channel_write_value(channel, &forms[o], false, err));
     }
     TRY(read_answer(instance->process, &line, &rest, err));
-    instance->usage.run_ms = strtod(rest, NULL);
+    instance->usage.run_ms = strtod(rest, nullptr);
     for (int o = 0; o < graph->output_count; o++)
         TRY(channel_read_value(channel, true, &results[o], err));
     TRY(channel_read_line(channel, &line, err));
@@ -211,7 +211,7 @@ static lks_status exchange_usage(struct instance *instance, lks_error *err)
     TRY(channel_write_line(&instance->process->child.channel, err, "usage"));
     TRY(read_answer(instance->process, &line, &rest, err));
     instance->usage.cpu_ms = strtod(rest, &after);
-    instance->usage.peak_memory = strtoull(after, NULL, 10);
+    instance->usage.peak_memory = strtoull(after, nullptr, 10);
     return LKS_OK;
 }
 
@@ -221,7 +221,7 @@ static struct usage process_usage(void *opened)
     struct instance *instance = opened;
     lks_error err;
     if (is_loaded(instance))
-        conclude(instance->process, NULL, exchange_usage(instance, &err), &err);
+        conclude(instance->process, nullptr, exchange_usage(instance, &err), &err);
     return instance->usage;
 }
 
@@ -270,15 +270,14 @@ static void process_close(void *opened)
     if (is_loaded(instance)) {
         lks_status status =
             channel_write_line(&process->child.channel, &err, "free %d", instance->id);
-        conclude(process, NULL, status ? status : read_answer(process, &line, &rest, &err), &err);
+        conclude(process, nullptr, status ? status : read_answer(process, &line, &rest, &err),
+                 &err);
     }
     memory_free(instance);
 }
 
-static struct node_report process_node_report(void *opened, const struct node *node)
+static struct node_report process_node_report(void *, const struct node *)
 {
-    (void)opened;
-    (void)node;
     return (struct node_report){NODE_KERNEL};
 }
 

@@ -127,7 +127,7 @@ static lks_status read_form(struct channel *channel, lks_tensor *value, lks_erro
 
 static lks_status read_data(struct channel *channel, lks_tensor *value, lks_error *err)
 {
-    TRY(tensor_allocate(value, NULL, err));
+    TRY(tensor_allocate(value, nullptr, err));
     if (value->kind == LKS_TENSOR)
         return channel_read(channel, value->data, lks_tensor_bytes(value), err);
     for (int64_t i = 0; i < value->dims[0]; i++) {

@@ -44,7 +44,7 @@ static struct loaded *find_loaded(struct service *s, uint64_t id)
     for (int i = 0; i < MAX_LOADED; i++)
         if (s->models[i].model && s->models[i].id == id)
             return &s->models[i];
-    return NULL;
+    return nullptr;
 }
 
 static void unload(const struct service *s, struct loaded *loaded)
@@ -82,7 +82,7 @@ static lks_status receive_files(struct service *s, uint64_t count, const char *f
         TRY(channel_read_line(&s->channel, &line, s->err));
         if (!take_number(&name, INT64_MAX, &size) || !*name)
             return garbled(s, "SIZE NAME");
-        void *bytes = memory_alloc(NULL, size, 1, s->err);
+        void *bytes = memory_alloc(nullptr, size, 1, s->err);
         lks_status status =
             bytes ? channel_read(&s->channel, bytes, size, s->err) : error_status(s->err);
         if (status == LKS_OK && why->status == LKS_OK &&
@@ -94,11 +94,8 @@ static lks_status receive_files(struct service *s, uint64_t count, const char *f
     return LKS_OK;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status;
-    (void)kind;
-    (void)walk;
     return remove(path);
 }
 
@@ -191,11 +188,11 @@ static lks_status run_request(struct service *s, const struct request *r, double
             outputs[o] = (lks_tensor){0};
             continue;
         }
-        TRY(tensor_allocate(&outputs[o], NULL, why));
+        TRY(tensor_allocate(&outputs[o], nullptr, why));
         memset(outputs[o].data, r->poison, lks_tensor_bytes(&outputs[o]));
     }
     double start = system_now_ms();
-    TRY(s->server->subject->run(loaded->instance, r->values, outputs, r->poison, NULL, why));
+    TRY(s->server->subject->run(loaded->instance, r->values, outputs, r->poison, nullptr, why));
     *ms = system_now_ms() - start;
     return LKS_OK;
 }

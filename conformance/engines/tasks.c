@@ -33,7 +33,7 @@ static void *work(void *argument)
     for (int64_t task = hand->worker; task < loop->count;
          task = atomic_fetch_add_explicit(&loop->next, 1, memory_order_relaxed))
         loop->task(loop->argument, task, hand->worker);
-    return NULL;
+    return nullptr;
 }
 
 static lks_status run_on_threads(struct loops *loops, struct loop *loop)
@@ -45,11 +45,11 @@ static lks_status run_on_threads(struct loops *loops, struct loop *loop)
     for (int w = 0; w < count; w++)
         hands[w] = (struct hand){loop, w};
     while (started < count &&
-           !(code = pthread_create(&hands[started].thread, NULL, work, &hands[started])))
+           !(code = pthread_create(&hands[started].thread, nullptr, work, &hands[started])))
         started++;
     work(&hands[0]);
     while (--started > 0)
-        pthread_join(hands[started].thread, NULL);
+        pthread_join(hands[started].thread, nullptr);
     return code ? FAIL(&loops->trouble, LKS_RESOURCES, "cannot start a thread: %s", strerror(code))
                 : LKS_OK;
 }
@@ -149,7 +149,7 @@ void loops_run(struct loops *loops, int64_t count, lks_task *task, void *argumen
 
 void loops_explain_gap(const struct loops *loops, int output, int64_t element, lks_error *err)
 {
-    const int64_t *writers = loops->writers ? loops->writers[output] : NULL;
+    const int64_t *writers = loops->writers ? loops->writers[output] : nullptr;
     if (!writers || writers[element])
         return;
     int64_t before = element, after = element, count = tensor_count(&loops->outputs[output]);

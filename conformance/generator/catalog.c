@@ -66,7 +66,7 @@ static lks_status add_case(struct catalog *catalog, const struct sweep *sweep,
     grid_name(grid, crossing, &name);
     const char *kept = arena_string(&catalog->arena, name.text, strlen(name.text), err);
     struct generated_case *c =
-        kept ? ARENA_PUSH(&catalog->arena, catalog->cases, catalog->count, err) : NULL;
+        kept ? ARENA_PUSH(&catalog->arena, catalog->cases, catalog->count, err) : nullptr;
     if (!c)
         return error_status(err);
     *c = (struct generated_case){kept, sweep, grid, crossing};

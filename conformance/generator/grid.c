@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +40,7 @@ static char *cut(char **rest, char separator)
     char *start = *rest;
     char quote = 0;
     int depth = 0;
-    *rest = NULL;
+    *rest = nullptr;
     for (char *c = start; *c; c++) {
         if (quote || *c == '`' || *c == '\'') {
             quote = (char)(!quote ? *c : *c == quote ? 0 : quote);
@@ -159,7 +160,7 @@ lks_status grid_parse(const char *axes, struct arena *arena, struct grid *grid, 
     }
     for (int a = grid->axis_count - 1; a >= 0; a--) {
         grid->axes[a].stride = grid->size;
-        if (__builtin_mul_overflow(grid->size, grid->axes[a].setting_count, &grid->size))
+        if (ckd_mul(&grid->size, grid->size, grid->axes[a].setting_count))
             return FAIL(err, LKS_LIMIT, "the axes have too many crossings");
     }
     return LKS_OK;
@@ -210,7 +211,7 @@ static const char *value_of(const struct grid *grid, int64_t crossing, const cha
             if (strncmp(axis->variables[v], name, length) == 0 && !axis->variables[v][length])
                 return setting_at(axis, crossing)->texts[v];
     }
-    return NULL;
+    return nullptr;
 }
 
 lks_status grid_substitute(const struct grid *grid, int64_t crossing, const char *text,

@@ -140,7 +140,7 @@ lks_status scan_number(struct scanner *s, struct number *number)
 
 lks_status scan_numbers(struct scanner *s, const char *close, struct number **numbers, int *count)
 {
-    *numbers = NULL;
+    *numbers = nullptr;
     *count = 0;
     while (!scan_accept(s, close)) {
         if (scan_accept(s, ","))

@@ -132,7 +132,7 @@ static lks_status parse_number_list(struct parser *p, struct attr *attr)
 
 static lks_status parse_word_list(struct parser *p, struct attr *attr)
 {
-    const char **words = NULL;
+    const char **words = nullptr;
     TRY(scan_expect(&p->s, "["));
     while (!scan_accept(&p->s, "]")) {
         const char **word = ARENA_PUSH(p->s.arena, words, attr->count, p->s.err);
@@ -235,7 +235,7 @@ static lks_status parse_call(struct parser *p, struct node *node)
             TRY(parse_attr(p, op, node));
             continue;
         }
-        TRY(parse_operand(p, NULL, &value));
+        TRY(parse_operand(p, nullptr, &value));
         TRY(add_port(p, &node->inputs, &node->input_count, value));
     }
     return builder_node(&p->b, node);
@@ -276,7 +276,7 @@ static lks_status parse_operand(struct parser *p, const char *hint, const char *
 
 static lks_status parse_assignment(struct parser *p)
 {
-    struct port *names = NULL;
+    struct port *names = nullptr;
     int count = 0;
     const char *name, *value = "";
     do {
@@ -306,7 +306,7 @@ static lks_status parse_return(struct parser *p)
 {
     do {
         const char *value = "";
-        TRY(parse_operand(p, NULL, &value));
+        TRY(parse_operand(p, nullptr, &value));
         if (*value)
             TRY(builder_output(&p->b, value));
     } while (scan_accept(&p->s, ","));
@@ -328,7 +328,7 @@ static lks_status parse_statement(struct parser *p)
     }
     if (scan_accept(&p->s, "return"))
         return parse_return(p);
-    return names_then(p, "=") ? parse_assignment(p) : parse_operand(p, NULL, &value);
+    return names_then(p, "=") ? parse_assignment(p) : parse_operand(p, nullptr, &value);
 }
 
 static lks_status parse_statements(struct parser *p)

@@ -60,8 +60,8 @@ static lks_status read_marks(const cJSON *object, const struct form *form, struc
         if (!mark)
             return error_status(err);
         TRY(json_check_keys(item, form->allowed, err));
-        TRY(read_text(item, "name", NULL, arena, &mark->name, err));
-        TRY(read_text(item, "digest", NULL, arena, &mark->digest, err));
+        TRY(read_text(item, "name", nullptr, arena, &mark->name, err));
+        TRY(read_text(item, "digest", nullptr, arena, &mark->digest, err));
         TRY(read_text(item, form->detail, "", arena, &mark->detail, err));
         TRY(read_text(item, "file", "", arena, &mark->file, err));
     }
@@ -73,7 +73,7 @@ static lks_status read_run(const cJSON *object, struct arena *arena, struct reco
 {
     const cJSON *seed = cJSON_GetObjectItemCaseSensitive(object, "seed");
     TRY(json_check_keys(object, "name, seed, inputs, outputs, nodes", err));
-    TRY(read_text(object, "name", NULL, arena, &run->name, err));
+    TRY(read_text(object, "name", nullptr, arena, &run->name, err));
     if (seed)
         TRY(json_element(seed, LKS_UINT64, &run->seed, err));
     TRY(read_marks(object, &inputs_form, arena, &run->inputs, err));
@@ -90,7 +90,7 @@ static lks_status check_version(const cJSON *root, lks_error *err)
     if (version->valuedouble != VERSION)
         return FAIL(err, LKS_UNSUPPORTED, "this baseline has format %g, and this Lockstep reads %d",
                     version->valuedouble, VERSION);
-    TRY(json_get_string(root, "math", NULL, &math, err));
+    TRY(json_get_string(root, "math", nullptr, &math, err));
     if (strcmp(math, "precise") != 0)
         return FAIL(err, LKS_UNSUPPORTED, "only baselines of precise arithmetic can be verified");
     return LKS_OK;
@@ -107,13 +107,13 @@ static lks_status read_baseline(const cJSON *root, struct arena *arena, struct b
         TRY(json_check_keys(root, COMMON_KEYS "cases", err));
         return read_marks(root, &cases_form, arena, &b->cases, err);
     }
-    b->builtin = cJSON_GetObjectItemCaseSensitive(root, "builtin") != NULL;
+    b->builtin = cJSON_GetObjectItemCaseSensitive(root, "builtin") != nullptr;
     TRY(json_check_keys(root,
                         b->builtin ? COMMON_KEYS "builtin, model_digest, weights, runs"
                                    : COMMON_KEYS "model, model_digest, weights, runs",
                         err));
-    TRY(read_text(root, b->builtin ? "builtin" : "model", NULL, arena, &b->model, err));
-    TRY(read_text(root, "model_digest", NULL, arena, &b->model_digest, err));
+    TRY(read_text(root, b->builtin ? "builtin" : "model", nullptr, arena, &b->model, err));
+    TRY(read_text(root, "model_digest", nullptr, arena, &b->model_digest, err));
     TRY(read_marks(root, &weights_form, arena, &b->weights, err));
     TRY(json_get_array(root, "runs", &runs, err));
     cJSON_ArrayForEach(run, runs)
@@ -154,7 +154,7 @@ static void write_marks(struct json_writer *w, const struct form *form, const st
     json_open(w, form->key, '[');
     for (int i = 0; i < marks->count; i++) {
         const struct mark *mark = &marks->items[i];
-        json_open_inline(w, NULL, '{');
+        json_open_inline(w, nullptr, '{');
         json_put_text(w, "name", mark->name);
         if (mark->detail[0])
             json_put_text(w, form->detail, mark->detail);
@@ -170,7 +170,7 @@ static void write_run(struct json_writer *w, const struct recording *run)
 {
     char seed[24] = "";
     TEXT_ADD(seed, "%" PRIu64, run->seed);
-    json_open(w, NULL, '{');
+    json_open(w, nullptr, '{');
     json_put_text(w, "name", run->name);
     json_put_text(w, "seed", seed);
     write_marks(w, &inputs_form, &run->inputs);

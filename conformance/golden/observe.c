@@ -36,7 +36,7 @@ lks_status observe_request(const struct recording *run, const char *folder, stru
         const struct mark *input = &run->inputs.items[i];
         const char *value =
             input->file[0] ? observe_path(folder, input->file, arena, err) : input->detail;
-        const char *text = value ? arena_format(arena, err, "%s=%s", input->name, value) : NULL;
+        const char *text = value ? arena_format(arena, err, "%s=%s", input->name, value) : nullptr;
         if (!text)
             return error_status(err);
         if (input->file[0])
@@ -112,7 +112,7 @@ lks_status observe_case(const struct specimen *specimen, const struct observer *
     lks_ref *ref;
     TRY(ARENA_NEW(&specimen->model->arena, outputs, count, err));
     TRY(lks_ref_create(specimen->model, 0, &ref, err));
-    lks_status status = ref_run(ref, specimen->sets[0], outputs, NULL, observer, err);
+    lks_status status = ref_run(ref, specimen->sets[0], outputs, nullptr, observer, err);
     if (status == LKS_OK)
         status = marks_add(cases, arena, specimen->model->name, source_digest(specimen).text,
                            tensors_digest(outputs, count), SHORT, err);

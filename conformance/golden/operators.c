@@ -138,7 +138,7 @@ static lks_status offer_all(struct picker *p, const struct catalog *catalog, con
         lks_status status = case_build(c, 0, &specimen, err);
         if (status == LKS_OK)
             status = offer_case(p, arena, err);
-        p->specimen = NULL;
+        p->specimen = nullptr;
         lks_model_free(specimen.model);
         if (status != LKS_OK) {
             error_prefix(err, "%s", c->name);

@@ -23,7 +23,7 @@ static const struct mark *first_change(const struct marks *then, const struct ma
     for (int i = 0; i < now->count; i++)
         if (i >= then->count || strcmp(then->items[i].digest, now->items[i].digest) != 0)
             return &now->items[i];
-    return NULL;
+    return nullptr;
 }
 
 static bool same_marks(const struct marks *then, const struct marks *now)
@@ -40,7 +40,7 @@ static const struct node *first_reader(const lks_model *model, const char *name)
                 strcmp(model->values[node_read(node, i)].name, name) == 0)
                 return node;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Weights are matched by name, since their order means nothing. */
@@ -49,7 +49,7 @@ static lks_status explain_model(const struct baseline *b, struct job *job, lks_e
 {
     struct marks now = {0};
     struct names recorded = {0};
-    const struct mark *first = NULL;
+    const struct mark *first = nullptr;
     int changed = 0;
     if (strcmp(model_digest(job->model).text, b->model_digest) == 0)
         return LKS_OK;
@@ -127,11 +127,11 @@ static lks_status compare_run(const struct goldens *goldens, const struct golden
     TRY(explain_model(g->baseline, job, why, err));
     TRY(job_bind(job, err));
     TRY(observe_make_inputs(job, g->run, g->folder, err));
-    TRY(observe_run(job, NULL, &job->arena, &now, err));
+    TRY(observe_run(job, nullptr, &job->arena, &now, err));
     explain_run(g->run, &now, why);
     if (!why->message[0])
         return LKS_OK;
-    verdict_fail(verdict, FAULT_WRONG, NULL, "%s", why->message);
+    verdict_fail(verdict, FAULT_WRONG, nullptr, "%s", why->message);
     const struct mark *node = first_change(&g->run->nodes, &now.nodes);
     if (node) {
         TEXT_ADD(verdict->failure.node, "%s", node->name);
@@ -155,7 +155,8 @@ static void verify_run(const struct goldens *goldens, const struct golden *g,
     struct job job = {0};
     lks_error why = {0}, err;
     if (compare_run(goldens, g, &job, &why, verdict, &err) != LKS_OK)
-        verdict_fail(verdict, FAULT_ERROR, NULL, "%s%s%s", why.message, joint(&why), err.message);
+        verdict_fail(verdict, FAULT_ERROR, nullptr, "%s%s%s", why.message, joint(&why),
+                     err.message);
     if (verdict->outcome != OUTCOME_FAILED)
         examine_engine(sitting, g, job.model, job.inputs, note, verdict);
     job_close(&job);
@@ -170,12 +171,12 @@ static void verify_case(const struct golden *g, const struct sitting *sitting, v
     lks_error err;
     if (catalog_add_named(&catalog, g->generated->name, &err) != LKS_OK ||
         case_build(catalog.cases, 0, &specimen, &err) != LKS_OK ||
-        observe_case(&specimen, NULL, &catalog.arena, &now, &err) != LKS_OK)
-        verdict_fail(verdict, FAULT_ERROR, NULL, "%s", err.message);
+        observe_case(&specimen, nullptr, &catalog.arena, &now, &err) != LKS_OK)
+        verdict_fail(verdict, FAULT_ERROR, nullptr, "%s", err.message);
     else if (strcmp(now.items[0].detail, g->generated->detail) != 0)
-        verdict_fail(verdict, FAULT_WRONG, NULL, "the case's model or inputs changed");
+        verdict_fail(verdict, FAULT_WRONG, nullptr, "the case's model or inputs changed");
     else if (strcmp(now.items[0].digest, g->generated->digest) != 0)
-        verdict_fail(verdict, FAULT_WRONG, NULL,
+        verdict_fail(verdict, FAULT_WRONG, nullptr,
                      "the case is as recorded, but the reference's results are not");
     else
         examine_engine(sitting, g, specimen.model, specimen.sets[0], note, verdict);
@@ -211,7 +212,7 @@ static void compare_result(const struct golden *g, const struct foreign *foreign
     TEXT_ADD(drift, "accurate to %.2f yardsticks, but not the bits of %s, which were to %s",
              worst_of(&verdict->judgement), g->baseline->engine, then->detail);
     if (foreign->stable)
-        verdict_fail(verdict, FAULT_VARIES, NULL, "%s", drift);
+        verdict_fail(verdict, FAULT_VARIES, nullptr, "%s", drift);
     else
         TEXT_ADD(verdict->message, "%s", drift);
 }
@@ -274,8 +275,8 @@ lks_status goldens_add(struct goldens *goldens, const struct baseline *baseline,
     struct golden g = {.path = path, .baseline = baseline};
     g.folder = file == path ? "." : arena_string(arena, path, (size_t)(file - path - 1), err);
     for (int i = 0; i < baseline->run_count + baseline->cases.count; i++) {
-        g.run = baseline->run_count ? &baseline->runs[i] : NULL;
-        g.generated = g.run ? NULL : &baseline->cases.items[i];
+        g.run = baseline->run_count ? &baseline->runs[i] : nullptr;
+        g.generated = g.run ? nullptr : &baseline->cases.items[i];
         g.name = arena_format(arena, err, "%.*s/%s", (int)stem, file, own_name(&g));
         if (!g.name || !g.folder)
             return error_status(err);

@@ -67,7 +67,7 @@ void cut_free(struct cut *cut)
 lks_status cut_end(const struct cutting *c, int from, int *to, lks_error *err)
 {
     const lks_model *model = c->setup.model;
-    lks_tensor *values = memory_alloc(NULL, (size_t)model->value_count, sizeof *values, err);
+    lks_tensor *values = memory_alloc(nullptr, (size_t)model->value_count, sizeof *values, err);
     if (!values)
         return error_status(err);
     size_t peak, bytes = 0;
@@ -90,7 +90,7 @@ static lks_status fetch(const struct cutting *c, const struct cut *cut, int valu
     if (value == NO_VALUE)
         return LKS_OK;
     if (model->values[value].weight)
-        return weight_load(model->values[value].weight, NULL, t, err);
+        return weight_load(model->values[value].weight, nullptr, t, err);
     if (model->values[value].producer)
         *t = tensor_borrow(&cut->outputs[cut->places[value] - 1]);
     for (int i = 0; i < model->graph.input_count; i++)

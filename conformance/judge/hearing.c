@@ -64,7 +64,8 @@ static bool judge_outputs(struct session *s, struct scene *scene, const struct s
     struct spread *spread = &scene->spread;
     lks_error err;
     if (!spread->ref)
-        *spread = (struct spread){scenes->ref, court.arithmetic, NULL, scene->inputs, exam->stop};
+        *spread =
+            (struct spread){scenes->ref, court.arithmetic, nullptr, scene->inputs, exam->stop};
     bool thorough = scene == &scenes->main && !scene->reference;
     lks_status status = judge_whole(&cutting, spread, thorough, &scenes->judgement.overall, &err);
     return session_accepts(s, status, &err);
@@ -79,14 +80,14 @@ static lks_status adopt(struct scenes *scenes, struct scene *scene, const struct
     }
     tensors_free(scene->expected, scenes->output_count);
     for (int o = 0; o < scenes->output_count; o++)
-        TRY(tensor_copy(&stage->outputs[o], NULL, &scene->expected[o], err));
+        TRY(tensor_copy(&stage->outputs[o], nullptr, &scene->expected[o], err));
     return LKS_OK;
 }
 
 bool hearing_settle(struct session *s, struct scene *scene, const struct stage *stage)
 {
     const struct foreign *foreign = s->scenes->exam->subject->foreign;
-    bool same = scene->reference != NULL;
+    bool same = scene->reference != nullptr;
     for (int o = 0; same && o < stage->output_count; o++)
         same = tensors_agree(&scene->expected[o], &stage->outputs[o]);
     if (!same && !foreign->arithmetic.exact) {

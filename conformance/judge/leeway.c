@@ -74,15 +74,13 @@ static lks_status allow_one_changed(const struct granting *g, int input, struct 
     return allow_like(g, &other, 0, slack);
 }
 
-static bool is_nan(double x, lks_dtype dtype)
+static bool is_nan(double x, lks_dtype)
 {
-    (void)dtype;
     return isnan(x);
 }
 
-static bool is_infinite(double x, lks_dtype dtype)
+static bool is_infinite(double x, lks_dtype)
 {
-    (void)dtype;
     return isinf(x);
 }
 
@@ -92,34 +90,29 @@ static bool is_denormal(double x, lks_dtype dtype)
 }
 
 /* What is smaller than a becomes zero. */
-static double flushed(const struct change *change, double x, int64_t i)
+static double flushed(const struct change *change, double x, int64_t)
 {
-    (void)i;
     return fabs(x) < change->a ? copysign(0, x) : x;
 }
 
-static double nan_as(const struct change *change, double x, int64_t i)
+static double nan_as(const struct change *change, double x, int64_t)
 {
-    (void)i;
     return isnan(x) ? change->a : x;
 }
 
-static double infinity_as(const struct change *change, double x, int64_t i)
+static double infinity_as(const struct change *change, double x, int64_t)
 {
-    (void)i;
     return isinf(x) ? copysign(change->a, x) : x;
 }
 
-static double made_finite(const struct change *change, double x, int64_t i)
+static double made_finite(const struct change *change, double x, int64_t)
 {
-    (void)i;
     return isfinite(x) ? x : change->a;
 }
 
 /* a * x + b */
-static double scaled(const struct change *change, double x, int64_t i)
+static double scaled(const struct change *change, double x, int64_t)
 {
-    (void)i;
     return change->a == 0 ? change->b : change->a * x + change->b;
 }
 
@@ -130,9 +123,8 @@ static double tie_broken(const struct change *change, double x, int64_t i)
     return x + (fabs(x) + 1e-200) * 0x1p-26 * (double)(i + 1) / change->a;
 }
 
-static double zero_from(const struct change *change, double x, int64_t i)
+static double zero_from(const struct change *change, double x, int64_t)
 {
-    (void)i;
     return x >= change->a ? 0 : x;
 }
 
@@ -261,10 +253,8 @@ static lks_status allow_beyond_range(const struct granting *g, const lks_tensor 
     return LKS_OK;
 }
 
-static double absolute(const struct change *change, double x, int64_t i)
+static double absolute(const struct change *, double x, int64_t)
 {
-    (void)change;
-    (void)i;
     return fabs(x);
 }
 

@@ -106,7 +106,7 @@ lks_status operands_widened(const struct operands *o, uint32_t set, lks_dtype dt
     for (int i = 0; i < copy->node->input_count; i++)
         if (is_computed_on(copy, i, set & ~TYPE(dtype)) &&
             dtype_in(dtype, op_input_at(copy->binding.row.f32, i)->types))
-            TRY(operands_change(copy, i, dtype, NULL));
+            TRY(operands_change(copy, i, dtype, nullptr));
     return LKS_OK;
 }
 
@@ -159,6 +159,6 @@ lks_status operands_try(const struct operands *o, lks_tensor **outputs)
     lks_status status = operands_evaluate(o, outputs);
     if (status != LKS_INVALID && status != LKS_UNSUPPORTED)
         return status;
-    *outputs = NULL;
+    *outputs = nullptr;
     return LKS_OK;
 }

@@ -9,7 +9,7 @@
 
 static const lks_tensor *given(const struct operands *o, int i)
 {
-    return i < o->node->input_count && o->in[i].dtype != LKS_UNDEFINED ? &o->in[i] : NULL;
+    return i < o->node->input_count && o->in[i].dtype != LKS_UNDEFINED ? &o->in[i] : nullptr;
 }
 
 static bool has_within(const lks_tensor *t, double low, double high)
@@ -47,7 +47,7 @@ static bool crops_and_copies(const struct operands *o)
 
 static bool has_output_shape(const struct operands *o)
 {
-    return given(o, 2) != NULL;
+    return given(o, 2) != nullptr;
 }
 
 static bool rounds_up_valid(const struct operands *o)

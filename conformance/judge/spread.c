@@ -78,7 +78,7 @@ static lks_status store_truth(struct frame *frame, const struct operands *o)
     TRY(frame_run(frame, o->node, o->err));
     for (int port = 0; truth && port < o->node->output_count; port++) {
         int value = o->node->outputs[port].value;
-        const lks_tensor *t = value == NO_VALUE ? NULL : &frame->values[value];
+        const lks_tensor *t = value == NO_VALUE ? nullptr : &frame->values[value];
         if (!t || t->kind != LKS_TENSOR || !dtype_in(t->dtype, FLOATS) ||
             !tensor_same_shape(t, &truth[port]))
             continue;
@@ -98,7 +98,7 @@ static lks_status evaluate(void *user, struct frame *frame, const struct node *n
         (binding->shaping && binding->origin != FROM_DATA))
         return frame_run(frame, node, err);
     struct arena arena = {0};
-    struct operands o = {node, *binding, NULL, &arena, err};
+    struct operands o = {node, *binding, nullptr, &arena, err};
     lks_status status = ARENA_NEW(&arena, o.in, node->input_count, err);
     for (int i = 0; status == LKS_OK && i < node->input_count; i++)
         if (node->inputs[i].value != NO_VALUE)
@@ -125,7 +125,7 @@ static lks_status run_node(const struct spread *s, const struct observer *observ
     for (int port = 0; status == LKS_OK && port < node->output_count; port++)
         if (node->outputs[port].value != NO_VALUE)
             status =
-                tensor_copy(&frame.values[node->outputs[port].value], NULL, &outputs[port], err);
+                tensor_copy(&frame.values[node->outputs[port].value], nullptr, &outputs[port], err);
     frame_free(&frame);
     return status;
 }

@@ -127,7 +127,7 @@ static lks_status locate(const struct standard *s, const lks_tensor *actual, dou
                          bool nans, struct difference *difference, lks_error *err)
 {
     lks_tensor corrected;
-    TRY(tensor_copy(actual, NULL, &corrected, err));
+    TRY(tensor_copy(actual, nullptr, &corrected, err));
     int64_t count = tensor_count(actual);
     for (int64_t i = 0; i < count; i++) {
         double ratio;

@@ -60,8 +60,8 @@ static lks_status convict(const struct cutting *c, const struct ruling *ruling, 
                           const struct node *hider, lks_error *err)
 {
     const char *name = c->setup.model->graph.outputs[bad].name;
-    *c->court->incident = (struct incident){ruling->fault, NULL, name, ruling->difference,
-                                            hider ? hider->outputs[0].name : NULL};
+    *c->court->incident = (struct incident){ruling->fault, nullptr, name, ruling->difference,
+                                            hider ? hider->outputs[0].name : nullptr};
     error_set(err, LKS_INVALID, "output '%s' %s", name, ruling->reason);
     if (hider)
         error_append(err,
@@ -94,14 +94,14 @@ lks_status judge_whole(const struct cutting *c, struct spread *spread, bool thor
                        struct accuracy *overall, lks_error *err)
 {
     struct ruling ruling;
-    const struct node *hider = NULL;
+    const struct node *hider = nullptr;
     bool same = false;
     int bad;
     if (is_flat(c))
         return judge_nodes(c, true, &same, err);
     TRY(spread_apply(spread, c->outputs, c->poison, false, &ruling, &bad, err));
     if (ruling.fault == FAULT_UNWRITTEN || (ruling.fault && !c->setup.model->graph.node_count))
-        return convict(c, &ruling, bad, NULL, err);
+        return convict(c, &ruling, bad, nullptr, err);
     lks_status cutting =
         thorough || ruling.fault ? judge_nodes(c, ruling.fault, &same, err) : LKS_OK;
     bool could_cut = cutting != LKS_UNSUPPORTED && cutting != LKS_LIMIT;
@@ -115,7 +115,7 @@ lks_status judge_whole(const struct cutting *c, struct spread *spread, bool thor
     }
     const lks_model *model = c->setup.model;
     if (!could_cut || !model->values[model->graph.outputs[bad].value].producer)
-        return convict(c, &ruling, bad, NULL, err);
+        return convict(c, &ruling, bad, nullptr, err);
     if (!same)
         TRY(find_hider(c, spread, &hider, err));
     if (hider)

@@ -65,7 +65,7 @@ static lks_status output_of(const struct sizing *z, const struct operands *chang
     lks_tensor *outputs;
     TRY(operands_try(changed, &outputs));
     bool fits = outputs && tensor_same_shape(&outputs[z->port], &z->standard->reference);
-    *output = fits ? &outputs[z->port] : NULL;
+    *output = fits ? &outputs[z->port] : nullptr;
     return LKS_OK;
 }
 
@@ -75,9 +75,8 @@ static lks_status give_up_on(const struct sizing *z, int64_t i)
 }
 
 /* a * |x|^b, with 0 for what is not finite. */
-static double magnitude(const struct change *change, double x, int64_t i)
+static double magnitude(const struct change *change, double x, int64_t)
 {
-    (void)i;
     x = fabs(finite_or_zero(x));
     return change->a * (change->b == 2 ? x * x : x);
 }
@@ -97,9 +96,8 @@ static lks_status make_magnitudes(const struct operands *o, int power, struct op
     return LKS_OK;
 }
 
-static bool has_fraction(double x, lks_dtype dtype)
+static bool has_fraction(double x, lks_dtype)
 {
-    (void)dtype;
     return x != floor(x);
 }
 
@@ -150,9 +148,8 @@ static lks_status sum_magnitudes(const struct sizing *z, int power, const lks_te
 }
 
 /* |x| held to the range from a to b. */
-static double held(const struct change *change, double x, int64_t i)
+static double held(const struct change *change, double x, int64_t)
 {
-    (void)i;
     return x == 0 || !isfinite(x) ? 1 : fmin(fmax(fabs(x), change->a), change->b);
 }
 
@@ -175,7 +172,7 @@ static lks_status size_sums(const struct sizing *z)
 {
     const struct standard *s = z->standard;
     struct format own = format_of(s->reference.dtype);
-    const lks_tensor *sums, *squares = NULL;
+    const lks_tensor *sums, *squares = nullptr;
     bool narrowed = z->format.unit > own.unit, exact = is_exact_sum(z);
     TRY(sum_magnitudes(z, 1, &sums));
     if (op_is_among(z->o->node->op, " ReduceProd CumProd ") ||
@@ -366,7 +363,7 @@ static bool never_rounds(enum family family)
 lks_status yardstick_truth(const struct operands *o, lks_tensor **truth)
 {
     struct operands wide;
-    *truth = NULL;
+    *truth = nullptr;
     if (never_rounds(family_of(o)) || family_of(o) == FAMILY_QUANTIZES)
         return LKS_OK;
     TRY(operands_widened(o, FLOATS, LKS_FLOAT64, &wide));
@@ -409,7 +406,7 @@ static lks_status size_output(struct sizing *z, const lks_tensor *truth)
 lks_status yardstick_make(const struct operands *o, const struct arithmetic *arithmetic,
                           enum purpose purpose, struct standard **standards)
 {
-    lks_tensor *reference, *truth = NULL;
+    lks_tensor *reference, *truth = nullptr;
     struct operands single;
     TRY(operands_evaluate(o, &reference));
     TRY(ARENA_NEW(o->arena, *standards, o->node->output_count, o->err));
@@ -424,7 +421,7 @@ lks_status yardstick_make(const struct operands *o, const struct arithmetic *ari
     TRY(operands_widened(o, FLOATS & ~TYPE(LKS_FLOAT64), LKS_FLOAT32, &single));
     for (int port = 0; port < o->node->output_count; port++) {
         struct sizing z = {&single, arithmetic, purpose, family_of(o), port, &(*standards)[port]};
-        TRY(size_output(&z, truth ? &truth[port] : NULL));
+        TRY(size_output(&z, truth ? &truth[port] : nullptr));
     }
     return leeway_grant(o, arithmetic, *standards);
 }

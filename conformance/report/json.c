@@ -40,7 +40,7 @@ static void put_failure(struct json_writer *w, const struct entry *entry)
 
 static void put_entry(struct json_writer *w, const struct entry *entry, bool expanded)
 {
-    (expanded || entry->failure ? json_open : json_open_inline)(w, NULL, '{');
+    (expanded || entry->failure ? json_open : json_open_inline)(w, nullptr, '{');
     json_put_text(w, "name", entry->name);
     json_put_text(w, "outcome", outcome_name(entry->outcome));
     put_known(w, "message", entry->message);
@@ -55,10 +55,10 @@ static void put_entry(struct json_writer *w, const struct entry *entry, bool exp
     judged_put_entry(w, entry);
     json_open(w, "trials", '[');
     for (const struct trial *t = entry->trials; t < entry->trials + entry->trial_count; t++) {
-        json_open_inline(w, NULL, '{');
+        json_open_inline(w, nullptr, '{');
         json_put_text(w, "config", config_text(&t->config).text);
         json_put_int(w, "threads", t->config.threads);
-        json_put_text(w, "fault", t->fault ? fault_name(t->fault) : NULL);
+        json_put_text(w, "fault", t->fault ? fault_name(t->fault) : nullptr);
         put_known(w, "digest", t->digest.text);
         json_close(w, '}');
     }
@@ -74,11 +74,11 @@ static void put_measurements(struct json_writer *w, const struct report *report)
     json_put_measure(w, "ms", report->ms);
     json_open(w, "cases", '[');
     for (const struct entry *e = report->entries; e < report->entries + report->entry_count; e++) {
-        json_open_inline(w, NULL, '{');
+        json_open_inline(w, nullptr, '{');
         json_put_measure(w, "reference_ms", e->reference_ms);
         json_open(w, "trials", '[');
         for (const struct trial *t = e->trials; t < e->trials + e->trial_count; t++) {
-            json_open(w, NULL, '{');
+            json_open(w, nullptr, '{');
             json_put_measure(w, "ms", t->ms);
             if (t->load_ms >= 0)
                 json_put_measure(w, "load_ms", t->load_ms);
@@ -95,9 +95,8 @@ static void put_measurements(struct json_writer *w, const struct report *report)
     json_close(w, '}');
 }
 
-lks_status report_json(const struct report *report, FILE *out, lks_error *err)
+lks_status report_json(const struct report *report, FILE *out, lks_error *)
 {
-    (void)err;
     const struct totals *totals = &report->totals;
     struct json_writer w = json_start(out, report->command);
     json_put_text(&w, "title", report->title);

@@ -91,7 +91,7 @@ void json_put_ints(struct json_writer *w, const char *key, const int64_t *values
 {
     json_open_inline(w, key, '[');
     for (int i = 0; i < count; i++)
-        json_put_int(w, NULL, values[i]);
+        json_put_int(w, nullptr, values[i]);
     json_close(w, ']');
 }
 
@@ -99,7 +99,7 @@ void json_put_shape(struct json_writer *w, const lks_tensor *t)
 {
     json_put_text(w, "type", lks_dtype_name(t->dtype));
     if (t->rank < 0)
-        json_put_text(w, "shape", NULL);
+        json_put_text(w, "shape", nullptr);
     else
         json_put_ints(w, "shape", t->dims, t->rank);
 }

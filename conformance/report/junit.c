@@ -65,9 +65,8 @@ static void write_counts(FILE *out, const struct report *report)
             t->passed + t->failed + t->skipped, t->failed, t->skipped, report->ms / 1000);
 }
 
-lks_status report_junit(const struct report *report, FILE *out, lks_error *err)
+lks_status report_junit(const struct report *report, FILE *out, lks_error *)
 {
-    (void)err;
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"lockstep\"", out);
     write_counts(out, report);
     fprintf(out, "  <testsuite name=\"lockstep %s ", report->command);

@@ -16,7 +16,7 @@ static lks_status keep_text(struct arena *arena, const char *text, const char **
 lks_status replay_text(struct arena *arena, const char *const *words, const struct config *config,
                        const char **replay, lks_error *err)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     FILE *out = open_memstream(&text, &size);
     for (int i = 0; out && words[i]; i++) {

@@ -22,7 +22,7 @@ static void fail_skip(struct verdict *verdict)
 {
     char reason[sizeof verdict->message];
     memcpy(reason, verdict->message, sizeof reason);
-    verdict_fail(verdict, FAULT_ERROR, NULL, "skipped, which --no-skips forbids: %s", reason);
+    verdict_fail(verdict, FAULT_ERROR, nullptr, "skipped, which --no-skips forbids: %s", reason);
 }
 
 static lks_status done(void *user, int job, struct verdict *verdict, lks_error *err)

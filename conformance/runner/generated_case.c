@@ -14,7 +14,7 @@ static lks_status run_once(const struct subject *subject, const struct paper *pa
     TRY(ARENA_NEW(&arena, outputs, count, err));
     lks_status status = subject->open(subject, &setup, &instance, err);
     if (status == LKS_OK) {
-        status = subject->run(instance, paper->sets[0], outputs, NO_POISON, NULL, err);
+        status = subject->run(instance, paper->sets[0], outputs, NO_POISON, nullptr, err);
         subject->close(instance);
     }
     if (status == LKS_OK)

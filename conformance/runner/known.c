@@ -86,7 +86,7 @@ static const struct expectation *find(const struct known *known, const char *nam
     for (int g = known->glob_count; index < 0 && g-- > 0;)
         if (fnmatch(known->lines[known->globs[g]].name, name, 0) == 0)
             index = known->globs[g];
-    return index < 0 ? NULL : &known->lines[index];
+    return index < 0 ? nullptr : &known->lines[index];
 }
 
 static enum expected expected_of(const struct entry *entry)
@@ -104,7 +104,7 @@ static lks_status apply_to(const struct known *known, struct entry *entry, struc
     entry->is_known = found != EXPECT_PASS && (expected == found || expected == EXPECT_ANY);
     if (entry->is_known && found == EXPECT_FAIL) {
         entry->outcome = OUTCOME_SKIPPED;
-        entry->failure = NULL;
+        entry->failure = nullptr;
         entry->message = arena_format(arena, err, "a known failure, listed in %s", known->path);
     } else if (found != EXPECT_FAIL && expected != found && expected != EXPECT_ANY) {
         TRY(ARENA_NEW(arena, entry->failure, 1, err));
@@ -128,9 +128,8 @@ lks_status known_apply(const struct known *known, struct report *report, lks_err
     return LKS_OK;
 }
 
-lks_status known_write(const void *data, FILE *out, lks_error *err)
+lks_status known_write(const void *data, FILE *out, lks_error *)
 {
-    (void)err;
     const struct report *report = data;
     fputs(HEADING " " VERSION "\n", out);
     for (enum expected expected = EXPECT_FAIL; expected <= EXPECT_SKIP; expected++)

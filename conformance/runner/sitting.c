@@ -86,9 +86,9 @@ void sitting_examine(const struct sitting *sitting, const struct paper *paper,
                         .others = paper->sets + 1,
                         .other_count = paper->set_count - 1,
                         .max_memory = sitting->max_memory,
-                        .on_config = paper->note ? worker_note : NULL,
+                        .on_config = paper->note ? worker_note : nullptr,
                         .user = paper->note,
-                        .remark = paper->note ? worker_remark(paper->note) : NULL};
+                        .remark = paper->note ? worker_remark(paper->note) : nullptr};
     examine(&exam, verdict);
     if (verdict->outcome == OUTCOME_SKIPPED && verdict->refusal == LKS_INVALID) {
         lks_error err;
@@ -105,7 +105,7 @@ void sitting_error(struct verdict *verdict, const lks_error *err)
     if (err->status == LKS_UNSUPPORTED || err->status == LKS_LIMIT)
         verdict_skip(verdict, err);
     else
-        verdict_fail(verdict, FAULT_ERROR, NULL, "%s", err->message);
+        verdict_fail(verdict, FAULT_ERROR, nullptr, "%s", err->message);
 }
 
 void sitting_pass(struct verdict *verdict)

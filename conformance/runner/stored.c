@@ -55,7 +55,7 @@ static lks_status get_tolerance(const cJSON *root, const char *key, double *valu
 static lks_status read_tolerances(struct stored *stored, const char *path, lks_error *err)
 {
     struct mapped_file file;
-    cJSON *root = NULL;
+    cJSON *root = nullptr;
     TRY(file_map(path, &file, err));
     lks_status status = json_parse(file.bytes, file.size, &root, err);
     if (status == LKS_OK)
@@ -73,7 +73,7 @@ static lks_status read_tolerances(struct stored *stored, const char *path, lks_e
 static lks_status load_model(struct stored *stored, const char *folder, const struct paths *paths,
                              lks_error *err)
 {
-    const char *found = NULL;
+    const char *found = nullptr;
     int count = 0;
     for (int i = 0; i < paths->count; i++) {
         const char *path = paths->items[i];

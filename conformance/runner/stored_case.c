@@ -70,13 +70,13 @@ static lks_status compare_sets(struct stored *stored, const lks_ref *ref, struct
     TRY(ARENA_NEW(&stored->arena, outputs, count, err));
     for (int s = 0; s < stored->sets.count; s++) {
         const char *set = path_name(stored->sets.items[s]);
-        if (lks_ref_run(ref, stored->inputs[s], outputs, NULL, err) != LKS_OK) {
+        if (lks_ref_run(ref, stored->inputs[s], outputs, nullptr, err) != LKS_OK) {
             error_prefix(err, "%s", set);
             return error_status(err);
         }
         for (int o = 0; o < count; o++)
             if (!agrees(stored, &outputs[o], &stored->outputs[s][o], err))
-                verdict_fail(verdict, FAULT_WRONG, NULL, "%s, output %s: %s", set,
+                verdict_fail(verdict, FAULT_WRONG, nullptr, "%s, output %s: %s", set,
                              lks_model_output_name(stored->model, o), err->message);
         tensors_free(outputs, count);
     }

@@ -16,7 +16,7 @@ struct trail {
 
 lks_status paths_add(struct paths *paths, struct arena *arena, const char *path, lks_error *err)
 {
-    const char **item = path ? ARENA_PUSH(arena, paths->items, paths->count, err) : NULL;
+    const char **item = path ? ARENA_PUSH(arena, paths->items, paths->count, err) : nullptr;
     if (!item)
         return error_status(err);
     *item = path;
@@ -85,5 +85,5 @@ lks_status tree_list(const char *path, struct arena *arena, struct paths *paths,
     while (length > 1 && path[length - 1] == '/')
         length--;
     const char *trimmed = arena_string(arena, path, length, err);
-    return trimmed ? descend(trimmed, NULL, arena, paths, err) : error_status(err);
+    return trimmed ? descend(trimmed, nullptr, arena, paths, err) : error_status(err);
 }

@@ -67,7 +67,7 @@ struct crew {
 void worker_note(void *note, const struct config *config)
 {
     struct note *n = note;
-    n->has_config = config != NULL;
+    n->has_config = config != nullptr;
     if (config)
         n->config = *config;
     n->beats++;
@@ -90,7 +90,7 @@ static bool send_all(int fd, const void *bytes, size_t size)
 }
 
 /* A worker's whole life. It leaves by exit, where sanitizers and profilers finish their work. */
-static _Noreturn void serve(const struct crew *crew, int w, int fd)
+[[noreturn]] static void serve(const struct crew *crew, int w, int fd)
 {
     const struct jobs *jobs = crew->jobs;
     struct note *note = &crew->board->notes[w];
@@ -105,7 +105,7 @@ static _Noreturn void serve(const struct crew *crew, int w, int fd)
     while ((message->job = crew->board->next_job++) < jobs->count) {
         note->job = message->job;
         note->remark[0] = 0;
-        worker_note(note, NULL);
+        worker_note(note, nullptr);
         verdict_clear(&message->verdict);
         jobs->work(jobs->user, message->job, note, &message->verdict);
         message->size = offsetof(struct message, verdict) + verdict_size(&message->verdict);
@@ -127,7 +127,7 @@ static lks_status start(struct crew *crew, int w)
     worker->quiet_ms = 0;
     worker->ended_for = FAULT_NONE;
     worker->received = 0;
-    fflush(NULL);
+    fflush(nullptr);
     pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
@@ -183,7 +183,7 @@ static lks_status bury(struct crew *crew, int w)
     bool at_work = note->job != worker->last_done;
     if (!at_work && status == 0)
         return LKS_OK;
-    explain_end(crew, worker, at_work && note->has_config ? &note->config : NULL, status);
+    explain_end(crew, worker, at_work && note->has_config ? &note->config : nullptr, status);
     if (at_work && note->remark[0])
         TEXT_ADD(worker->message.verdict.message, " %.*s", REMARK_SIZE, note->remark);
     TRY(jobs->done(jobs->user, at_work ? note->job : jobs->count, &worker->message.verdict,
@@ -223,7 +223,7 @@ static void end_for(struct worker *worker, enum fault fault)
 
 static void police(struct crew *crew, double elapsed_ms)
 {
-    struct worker *largest = NULL;
+    struct worker *largest = nullptr;
     size_t resident = 0;
     for (int w = 0; w < crew->count; w++) {
         struct worker *worker = &crew->workers[w];
@@ -278,7 +278,7 @@ static lks_status run_crew(struct crew *crew, struct arena *arena)
     TRY(ARENA_NEW(arena, crew->workers, crew->count, crew->err));
     TRY(ARENA_NEW(arena, crew->polls, crew->count, crew->err));
     size_t size = sizeof(struct board) + (size_t)crew->count * sizeof(struct note);
-    crew->board = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    crew->board = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (crew->board == MAP_FAILED)
         return FAIL(crew->err, LKS_RESOURCES, "cannot share memory: %s", strerror(errno));
     lks_status status = supervise(crew);

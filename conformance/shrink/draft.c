@@ -9,7 +9,7 @@
 static lks_status copy_list(struct arena *arena, void *list, int count, size_t size, lks_error *err)
 {
     const char *from;
-    char *to = NULL;
+    char *to = nullptr;
     memcpy((void *)&from, list, sizeof from);
     for (int copied = 0; copied < count;) {
         void *item = arena_push(arena, (void *)&to, &copied, size, err);
@@ -71,14 +71,14 @@ static lks_status adopt(lks_model *model, lks_tensor *t, lks_error *err)
 {
     lks_tensor *kept = arena_alloc(&model->arena, 1, sizeof *kept, err);
     struct cleanup *cleanup =
-        kept ? ARENA_PUSH(&model->arena, model->cleanups, model->cleanup_count, err) : NULL;
+        kept ? ARENA_PUSH(&model->arena, model->cleanups, model->cleanup_count, err) : nullptr;
     if (!cleanup) {
         lks_tensor_free(t);
         return error_status(err);
     }
     *kept = *t;
     *cleanup = (struct cleanup){free_kept, kept};
-    t->owner = NULL;
+    t->owner = nullptr;
     return LKS_OK;
 }
 
@@ -123,7 +123,7 @@ static lks_status supply(const struct specimen *from, const lks_ref *ref, struct
     lks_tensor *results[2] = {0};
     for (int set = 0; set < from->set_count; set++) {
         TRY(ARENA_NEW(&draft->model->arena, results[set], view->output_count, err));
-        TRY(lks_ref_run(ref, from->sets[set], results[set], NULL, err));
+        TRY(lks_ref_run(ref, from->sets[set], results[set], nullptr, err));
         lks_status status = LKS_OK;
         for (int i = 0; i < view->output_count; i++)
             if (adopt(draft->model, &results[set][i], err) != LKS_OK)
@@ -145,7 +145,7 @@ static lks_status supply_values(const struct specimen *from, const int *values, 
                                 struct specimen *draft, lks_error *err)
 {
     lks_model *view;
-    lks_ref *ref = NULL;
+    lks_ref *ref = nullptr;
     TRY(model_with_outputs(from->model, values, count, &view, err));
     lks_status status = lks_ref_create(view, 0, &ref, err);
     if (status == LKS_OK)
@@ -158,7 +158,7 @@ static lks_status supply_values(const struct specimen *from, const int *values, 
 /* The place of the node that makes a value of the main graph, or -1. */
 static int maker_of(const lks_model *model, int value)
 {
-    const struct node *producer = value == NO_VALUE ? NULL : model->values[value].producer;
+    const struct node *producer = value == NO_VALUE ? nullptr : model->values[value].producer;
     return producer ? (int)(producer - model->graph.nodes) : -1;
 }
 
@@ -248,7 +248,7 @@ lks_status draft_change(struct specimen *draft, int operand, const struct change
     if (operand >= graph->input_count) {
         struct weight *weight = &graph->weights[operand - graph->input_count];
         lks_tensor t;
-        TRY(weight_load(weight, NULL, &t, err));
+        TRY(weight_load(weight, nullptr, &t, err));
         TRY(adopt(model, &t, err));
         TRY(replace(model, &t, change, err));
         return weight_from_tensor(&t, &model->arena, weight, err);
@@ -257,7 +257,7 @@ lks_status draft_change(struct specimen *draft, int operand, const struct change
         TRY(replace(model, &draft->sets[set][operand], change, err));
     lks_type *type = &graph->inputs[operand].type;
     for (int d = 0; d < type->rank; d++) {
-        type->symbols[d] = NULL;
+        type->symbols[d] = nullptr;
         if (type->dims[d] >= 0)
             type->dims[d] = draft->sets[0][operand].dims[d];
     }

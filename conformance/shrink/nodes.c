@@ -58,11 +58,9 @@ static lks_status drop_input(const struct specimen *from, const void *how, struc
     return LKS_OK;
 }
 
-static lks_status drop_attr(const struct specimen *from, const void *how, struct specimen *draft,
-                            lks_error *err)
+static lks_status drop_attr(const struct specimen *, const void *how, struct specimen *draft,
+                            lks_error *)
 {
-    (void)from;
-    (void)err;
     const struct place *p = how;
     struct node *node = &draft->model->graph.nodes[p->node];
     remove_item(node->attrs, &node->attr_count, sizeof *node->attrs, p->item);

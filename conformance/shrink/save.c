@@ -38,7 +38,7 @@ static lks_status settle(const struct specimen *specimen, const lks_ref *ref, co
     lks_tensor *outputs;
     TRY(ARENA_NEW(&specimen->model->arena, outputs, graph->output_count, err));
     for (int set = 0; set < specimen->set_count; set++) {
-        TRY(lks_ref_run(ref, specimen->sets[set], outputs, NULL, err));
+        TRY(lks_ref_run(ref, specimen->sets[set], outputs, nullptr, err));
         for (int i = 0; i < graph->output_count; i++) {
             lks_type *declared = &graph->outputs[i].type, type = type_of_rank(&outputs[i]);
             if (set > 0 && type.rank != declared->rank)

@@ -54,7 +54,7 @@ static lks_status shorten(const struct specimen *from, const void *how, struct s
         const lks_tensor *t = operand_shape(from, operand);
         if (s.everywhere && t->dtype == LKS_INT64 && t->rank <= 1 &&
             tensor_count(t) <= LKS_MAX_RANK) {
-            TRY(draft_change(draft, operand, &(struct change){NULL, scale_values, &s}, err));
+            TRY(draft_change(draft, operand, &(struct change){nullptr, scale_values, &s}, err));
             continue;
         }
         int64_t dims[LKS_MAX_RANK];

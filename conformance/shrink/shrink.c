@@ -18,9 +18,8 @@ struct attempt {
     struct verdict verdict;
 };
 
-static void work(void *user, int job, void *note, struct verdict *verdict)
+static void work(void *user, int, void *note, struct verdict *verdict)
 {
-    (void)job;
     const struct attempt *a = user;
     const struct specimen *specimen = &a->specimen;
     struct sitting sitting = a->shrinker->campaign->sitting;
@@ -33,15 +32,14 @@ static void work(void *user, int job, void *note, struct verdict *verdict)
     struct paper paper = {specimen->model->name, specimen->model,
                           (const lks_tensor *const *)specimen->sets, specimen->set_count,
                           .note = note};
-    if (specimen_settle(specimen, NULL, &err) == LKS_OK)
+    if (specimen_settle(specimen, nullptr, &err) == LKS_OK)
         sitting_examine(&sitting, &paper, verdict);
     else
         verdict_skip(verdict, &err);
 }
 
-static lks_status done(void *user, int job, struct verdict *verdict, lks_error *err)
+static lks_status done(void *user, int job, struct verdict *verdict, lks_error *)
 {
-    (void)err;
     struct attempt *a = user;
     if (job == 0 || a->verdict.outcome != OUTCOME_FAILED)
         memcpy(&a->verdict, verdict, verdict_size(verdict));
@@ -94,7 +92,8 @@ static bool still_fails(struct shrinker *s, const struct specimen *specimen, str
 bool shrinker_try(struct shrinker *s, shrink_edit *edit, const void *how)
 {
     struct specimen draft;
-    lks_model **slot = is_over(s) ? NULL : ARENA_PUSH(&s->arena, s->models, s->model_count, s->err);
+    lks_model **slot =
+        is_over(s) ? nullptr : ARENA_PUSH(&s->arena, s->models, s->model_count, s->err);
     if (!slot)
         return false;
     bool gained = draft_start(&s->best, &draft, s->err) == LKS_OK &&

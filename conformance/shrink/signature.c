@@ -18,7 +18,7 @@ struct signature signature_of(const struct verdict *verdict)
     TEXT_ADD(s.text, "%s %s", fault_name(failure->fault), failure->op);
     for (const char *c = verdict->message; goes_by_message(failure->fault) && *c && *c != ';';
          c++) {
-        const char *close = *c == '[' ? strchr(c, ']') : *c == '\'' ? strchr(c + 1, '\'') : NULL;
+        const char *close = *c == '[' ? strchr(c, ']') : *c == '\'' ? strchr(c + 1, '\'') : nullptr;
         if (close)
             c = close;
         else if (!isdigit((unsigned char)*c))

@@ -27,7 +27,7 @@ static lks_status shrink_sets(const struct shrink_request *request, lks_model *m
     if (s->verdict.outcome != OUTCOME_FAILED && s->verdict.refusal == LKS_INVALID)
         return FAIL(s->err, LKS_INVALID, "%s", s->verdict.message);
     if (s->verdict.outcome != OUTCOME_FAILED)
-        return report_add(report, 0, request->name, (const char *[]){NULL}, &s->verdict, s->err);
+        return report_add(report, 0, request->name, (const char *[]){nullptr}, &s->verdict, s->err);
     lks_status status = shrinker_run(s, request->seconds);
     if (status != LKS_CANCELLED)
         TRY(status);

@@ -33,12 +33,11 @@ static void flatten_values(const lks_tensor *t, void *user)
     }
 }
 
-static lks_status flatten(const struct specimen *from, const void *how, struct specimen *draft,
+static lks_status flatten(const struct specimen *, const void *how, struct specimen *draft,
                           lks_error *err)
 {
-    (void)from;
     struct flattening f = *(const struct flattening *)how;
-    TRY(draft_change(draft, f.operand, &(struct change){NULL, flatten_values, &f}, err));
+    TRY(draft_change(draft, f.operand, &(struct change){nullptr, flatten_values, &f}, err));
     return f.changed ? LKS_OK : FAIL(err, LKS_INVALID, "the values are that plain already");
 }
 

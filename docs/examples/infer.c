@@ -30,11 +30,11 @@ int main(int argc, char **argv)
         check(lks_tensor_load(argv[2 + i], lks_model_input_type(model, i), &inputs[i], &err));
 
     check(lks_engine_create(model, &(lks_engine_options){.threads = 2}, &engine, &err));
-    check(lks_engine_plan(engine, inputs, outputs, NULL, &err));
+    check(lks_engine_plan(engine, inputs, outputs, nullptr, &err));
     for (int i = 0; i < output_count; i++)
         if (outputs[i].rank >= 0) /* otherwise only the run can tell, and it allocates */
             check(lks_tensor_allocate(&outputs[i], &err));
-    check(lks_engine_run(engine, inputs, outputs, NULL, &err));
+    check(lks_engine_run(engine, inputs, outputs, nullptr, &err));
 
     for (int i = 0; i < output_count; i++) {
         printf("%s: %zu bytes\n", lks_model_output_name(model, i), lks_tensor_bytes(&outputs[i]));

@@ -9,9 +9,8 @@ static bool takes(const lks_call *call)
            call->in[0].rank == 2 && call->in[1].rank == 2;
 }
 
-static void multiply_row(void *argument, int64_t row, int worker)
+static void multiply_row(void *argument, int64_t row, int)
 {
-    (void)worker;
     const lks_call *call = argument;
     int64_t depth = call->in[1].dims[0], columns = call->in[1].dims[1];
     const float *a = call->in[0].data, *b = call->in[1].data;
@@ -27,12 +26,11 @@ static void multiply_row(void *argument, int64_t row, int worker)
 static const char *run(const lks_call *call)
 {
     call->parallel_for(call, call->out[0].dims[0], multiply_row, (void *)call);
-    return NULL;
+    return nullptr;
 }
 
-const lks_plugin *lockstep_plugin(const char *option)
+const lks_plugin *lockstep_plugin(const char *)
 {
-    (void)option;
     static const lks_plugin plugin = {LKS_PLUGIN_VERSION, "my MatMul", takes, run};
     return &plugin;
 }

@@ -37,12 +37,11 @@ static const char *run(const lks_call *call)
                     (const float *)a->data + i * m * k, k ? k : 1,
                     (const float *)b->data + i * k * n, n, 0,
                     (float *)call->out[0].data + i * m * n, n);
-    return NULL;
+    return nullptr;
 }
 
-const lks_plugin *lockstep_plugin(const char *option)
+const lks_plugin *lockstep_plugin(const char *)
 {
-    (void)option;
     static const lks_plugin plugin = {LKS_PLUGIN_VERSION, "OpenBLAS sgemm", takes, run};
     return &plugin;
 }

@@ -1,5 +1,5 @@
 # Plug-ins: the examples here, and a user's own under a sanitizer.
-PLUGIN_FLAGS := -std=gnu11 -Iinclude -shared -fPIC -pthread $(WARNINGS)
+PLUGIN_FLAGS := -std=gnu23 -Iinclude -shared -fPIC -pthread $(WARNINGS)
 PLUGIN_LIBS_openblas := -lopenblas
 PLUGIN_LIBS_xnnpack := -lXNNPACK
 
@@ -13,7 +13,7 @@ $(BUILD)/examples/%: $(BUILD)/obj/docs/examples/%.o $(BUILD)/liblockstep.a
 
 $(BUILD)/examples/generate: docs/examples/programs/generate.c $(BUILD)/liblockstep.a
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -Iinclude $(WARNINGS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(CC) -std=gnu23 -Iinclude $(WARNINGS) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 .PHONY: examples run-examples plugin-tsan plugin-asan
 examples:

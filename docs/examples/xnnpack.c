@@ -38,9 +38,9 @@ static void *pack(const lks_call *call)
     const lks_window *g = call->window;
     int64_t groups = call->attribute(call, "group")->i;
     float *filters = call->scratch(call, bytes_of(w));
-    xnn_operator_t op = NULL;
+    xnn_operator_t op = nullptr;
     if (!filters)
-        return NULL;
+        return nullptr;
     transpose(w->data, filters, w->dims[0], w->dims[1], w->dims[2] * w->dims[3]);
     xnn_create_convolution2d_nhwc_f32(
         g->pad_begin[0], g->pad_end[1], g->pad_end[0], g->pad_begin[1], g->kernel[0], g->kernel[1],
@@ -65,17 +65,16 @@ static const char *run(const lks_call *call)
         return "XNNPACK could not create the operator";
     transpose(x->data, input, x->dims[0], x->dims[1], x->dims[2] * x->dims[3]);
     if (xnn_setup_convolution2d_nhwc_f32(call->packed, x->dims[0], x->dims[2], x->dims[3], input,
-                                         output, NULL) != xnn_status_success ||
-        xnn_run_operator(call->packed, NULL) != xnn_status_success)
+                                         output, nullptr) != xnn_status_success ||
+        xnn_run_operator(call->packed, nullptr) != xnn_status_success)
         return "XNNPACK could not run the operator";
     transpose(output, y->data, y->dims[0], y->dims[2] * y->dims[3], y->dims[1]);
-    return NULL;
+    return nullptr;
 }
 
-const lks_plugin *lockstep_plugin(const char *option)
+const lks_plugin *lockstep_plugin(const char *)
 {
-    (void)option;
     static const lks_plugin plugin = {
         LKS_PLUGIN_VERSION, "XNNPACK Conv", takes, run, pack, release};
-    return xnn_initialize(NULL) == xnn_status_success ? &plugin : NULL;
+    return xnn_initialize(nullptr) == xnn_status_success ? &plugin : nullptr;
 }

@@ -89,7 +89,7 @@ static void write_attributes(struct step *s)
                             : strcmp(attr->name, "epsilon") == 0          ? "<0.00001!0.001!0.5>"
                             : attr->kind == ATTR_FLOAT                    ? "@real"
                             : attr->kind == ATTR_INT && attr->i >> 1 == 0 ? "<0!1>"
-                                                                          : NULL;
+                                                                          : nullptr;
         bool is_axis = strcmp(attr->name, "axis") == 0;
         if (!value || s->opset < attribute_since(attr->name) ||
             !(attr->required || is_axis || one_time_in(s->choices, 2)))

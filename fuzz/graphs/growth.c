@@ -121,7 +121,7 @@ static lks_status probe_run(struct probe *p, const struct growth *g, const struc
     lks_error *err = g->builder.err;
     for (int set = 0; set < g->builder.specimen.set_count; set++) {
         TRY(ARENA_NEW(&p->model->arena, p->outputs[set], graph->output_count, err));
-        TRY(lks_ref_run(p->ref, p->inputs[set], p->outputs[set], NULL, err));
+        TRY(lks_ref_run(p->ref, p->inputs[set], p->outputs[set], nullptr, err));
     }
     for (int i = 0; i < graph->output_count; i++)
         if (is_result(step, graph->outputs[i].name) && !is_usable(g, p, i))

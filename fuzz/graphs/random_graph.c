@@ -50,7 +50,7 @@ static bool suits(const struct known *value, const struct need *need)
 /* Mostly the newest that suits, which makes chains. An older one makes a branch. */
 static const struct known *choose_operand(struct maker *m, const struct need *need)
 {
-    const struct known *found = NULL;
+    const struct known *found = nullptr;
     for (int i = m->growth.value_count - 1; i >= 0; i--) {
         const struct known *value = &m->growth.values[i];
         if (!suits(value, need))
@@ -64,7 +64,7 @@ static const struct known *choose_operand(struct maker *m, const struct need *ne
 
 static const struct known *choose_other(struct maker *m, const struct known *x)
 {
-    const struct known *found = NULL;
+    const struct known *found = nullptr;
     int count = 0;
     for (int i = 0; x && i < m->growth.value_count; i++) {
         const struct known *value = &m->growth.values[i];
@@ -73,7 +73,7 @@ static const struct known *choose_other(struct maker *m, const struct known *x)
             broadcasts_to(&value->sets[1], &x->sets[1]) && one_time_in(m->choices, ++count))
             found = value;
     }
-    return found ? found : one_time_in(m->choices, 8) ? x : NULL;
+    return found ? found : one_time_in(m->choices, 8) ? x : nullptr;
 }
 
 static lks_dtype choose_dtype(struct maker *m, uint32_t types)
@@ -123,7 +123,7 @@ static lks_status apply(struct maker *m, const char *template, const struct need
         memcpy(step->x, x->sets, sizeof step->x);
     else
         choose_shape(m, need, step->x);
-    step->has_other = other != NULL;
+    step->has_other = other != nullptr;
     step->axis = (int)choose(m->choices, 0, step->x[0].rank - 1);
     step->script.length = 0;
     if (!x)
@@ -182,7 +182,7 @@ static lks_status follow(struct maker *m, const struct recipe *recipe)
                 return LKS_RESOURCES;
             x = choose_operand(m, &need);
         }
-        status = apply(m, recipe->template, &need, attempt == TRIES - 1 ? NULL : x);
+        status = apply(m, recipe->template, &need, attempt == TRIES - 1 ? nullptr : x);
     }
     return status;
 }
@@ -194,7 +194,7 @@ static lks_status add_step(struct maker *m, bool pattern)
         int count = 0;
         while (pattern_recipes[count].ops)
             count++;
-        m->step.op = NULL;
+        m->step.op = nullptr;
         return follow(m, &pattern_recipes[choose(m->choices, 0, count - 1)]);
     }
     const struct word *word = &vocabulary->words[choose(m->choices, 0, vocabulary->count - 1)];

@@ -40,7 +40,7 @@ static const char *expand_aside(struct step *step, const char *text, const char 
 static int64_t evaluate(struct step *step, const char *text, const char *end)
 {
     lks_error err;
-    struct scanner scanner = {expand_aside(step, text, end), NULL, &err};
+    struct scanner scanner = {expand_aside(step, text, end), nullptr, &err};
     struct number number;
     return scan_number(&scanner, &number) == LKS_OK ? min64(number.i[0], number.i[1]) : 0;
 }

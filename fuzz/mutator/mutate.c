@@ -35,7 +35,7 @@ static struct twig *pick(struct mutator *m, enum role role)
     for (int64_t i = 0, skip = count ? draw(m, count) : 0; count; i++)
         if (m->tree.twigs[i]->role == role && skip-- == 0)
             return m->tree.twigs[i];
-    return NULL;
+    return nullptr;
 }
 
 /* A neighbour, a boundary, or a number that equals it in fewer bits. */
@@ -90,7 +90,8 @@ static lks_status change_element(struct mutator *m, struct twig *twig)
 {
     static const float floats[] = {
         0, -0.0F, 1, -1, 0.5F, 1e-9F, 1e9F, 3e18F, FLT_MAX, FLT_TRUE_MIN, INFINITY, -INFINITY, NAN};
-    const struct twig *dtype = twig->role == ROLE_DATA ? child(twig->parent, TENSOR_DTYPE) : NULL;
+    const struct twig *dtype =
+        twig->role == ROLE_DATA ? child(twig->parent, TENSOR_DTYPE) : nullptr;
     bool is_float = !dtype || dtype->value == LKS_FLOAT32;
     size_t width = is_float || dtype->value == LKS_INT32 ? 4 : dtype->value == LKS_INT64 ? 8 : 1;
     uint8_t *bytes;
@@ -196,7 +197,7 @@ static lks_status change_place(struct mutator *m, struct twig *twig)
 /* Changes a dimension and the size of the data with it, so that the tensor stays whole. */
 static lks_status reshape_tensor(struct mutator *m, struct twig *dim)
 {
-    struct twig *raw = dim->parent->role == ROLE_TENSOR ? child(dim->parent, TENSOR_RAW) : NULL;
+    struct twig *raw = dim->parent->role == ROLE_TENSOR ? child(dim->parent, TENSOR_RAW) : nullptr;
     int64_t old = dim->value;
     uint8_t *bytes;
     dim->value = draw(m, 10);
@@ -225,7 +226,7 @@ static lks_status change_value(struct mutator *m, struct twig *twig)
 static lks_status nest_graph(struct mutator *m, const struct twig *graph)
 {
     struct twig *attribute = pick(m, ROLE_ATTRIBUTE);
-    struct twig *kind = attribute ? child(attribute, ATTRIBUTE_KIND) : NULL;
+    struct twig *kind = attribute ? child(attribute, ATTRIBUTE_KIND) : nullptr;
     if (!kind)
         return LKS_OK;
     kind->value = ATTR_GRAPH;
@@ -264,7 +265,7 @@ static lks_status change_structure(struct mutator *m, struct twig *twig)
 
 static lks_status mutate_once(struct mutator *m)
 {
-    struct twig *twig = NULL;
+    struct twig *twig = nullptr;
     for (int attempt = 0; !twig && attempt < 2 * ROLE_COUNT; attempt++)
         twig = pick(m, (enum role)draw(m, draw(m, 2) ? ROLE_MODEL : ROLE_COUNT));
     if (!twig)

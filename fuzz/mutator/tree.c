@@ -63,8 +63,9 @@ static const uint8_t roles[ROLE_COUNT][FIELD_NUMBERS] = {
                      [TENSOR_EXTERNAL] = ROLE_ENTRY,
                      [TENSOR_LOCATION] = ROLE_SMALL},
     [ROLE_ENTRY] = {[ENTRY_KEY] = ROLE_WORD, [ENTRY_VALUE] = ROLE_PLACE},
-    [ROLE_SPARSE] =
-        {[SPARSE_VALUES] = ROLE_TENSOR, [SPARSE_INDICES] = ROLE_TENSOR, [SPARSE_DIMS] = ROLE_DIM},
+    [ROLE_SPARSE] = {[SPARSE_VALUES] = ROLE_TENSOR,
+                     [SPARSE_INDICES] = ROLE_TENSOR,
+                     [SPARSE_DIMS] = ROLE_DIM},
 };
 
 static lks_status add_after(struct tree *tree, struct twig *parent, struct twig **link, int number,
@@ -185,7 +186,7 @@ static bool write_field(pb_ostream_t *stream, const struct twig *twig)
         return false;
     /* A stream that only measures needs no second walk. */
     if (!stream->callback)
-        return pb_write(stream, NULL, size);
+        return pb_write(stream, nullptr, size);
     return (twig->content.size == 0 || pb_write(stream, twig->content.bytes, twig->content.size)) &&
            write_fields(stream, twig);
 }

@@ -11,10 +11,10 @@ bool graph_target(const uint8_t *data, size_t size)
     struct verdict verdict;
     lks_error err = {0};
     if (vocabulary.count == 0)
-        demand(vocabulary_create(&vocabulary, NULL, 0, &err) == LKS_OK, "%s", err.message);
+        demand(vocabulary_create(&vocabulary, nullptr, 0, &err) == LKS_OK, "%s", err.message);
     demand(quarry_make(&vocabulary, &sitting, &choices, &quarry, &err) == LKS_OK, "%s",
            err.message);
-    quarry_examine(&quarry, &sitting, NULL, &verdict);
+    quarry_examine(&quarry, &sitting, nullptr, &verdict);
     demand_no_failure(&verdict);
     lks_model_free(quarry.specimen.model);
     return true;

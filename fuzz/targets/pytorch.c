@@ -94,7 +94,7 @@ bool pt2_target(const uint8_t *data, size_t size)
 {
     if (size == 0 || has_magic(data, size, 0, ZIP_MAGIC))
         return size > 0 && read_archive(data, size);
-    char *packed = NULL;
+    char *packed = nullptr;
     size_t packed_size;
     FILE *out = open_memstream(&packed, &packed_size);
     pack(out, (const char *)data, (const char *)data + size);

@@ -111,7 +111,7 @@ bool pb_target(const uint8_t *data, size_t size)
     lks_error err = {0};
     read_for(value_types, COUNT_OF(value_types), data, size);
     return finish_tensor(
-        &tensor, onnx_read_value((struct span){data, size}, NULL, NULL, &tensor, &err), &err);
+        &tensor, onnx_read_value((struct span){data, size}, nullptr, nullptr, &tensor, &err), &err);
 }
 
 bool picture_target(const uint8_t *data, size_t size)
@@ -124,7 +124,7 @@ bool picture_target(const uint8_t *data, size_t size)
     lks_tensor tensor = {0};
     lks_error err = {0};
     if (!is_picture(data, size) ||
-        !finish_tensor(&tensor, picture_read(data, size, NULL, &tensor, &err), &err))
+        !finish_tensor(&tensor, picture_read(data, size, nullptr, &tensor, &err), &err))
         return false;
     read_for(types, COUNT_OF(types), data, size);
     return true;
@@ -136,7 +136,7 @@ static char *baseline_text(const void *data, size_t size)
     struct arena arena = {0};
     struct baseline baseline;
     lks_error err = {0};
-    char *text = NULL;
+    char *text = nullptr;
     if (accepted(baseline_parse(data, size, &arena, &baseline, &err), &err)) {
         FILE *out = open_memstream(&text, &size);
         baseline_write(&baseline, out);

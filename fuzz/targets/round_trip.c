@@ -26,7 +26,7 @@ static void rewrite_model(const lks_model *model, bool json)
 {
     struct written w;
     lks_error err = {0};
-    lks_model *again = NULL;
+    lks_model *again = nullptr;
     start(&w);
     if (json)
         json_write_model(w.out, model);
@@ -52,7 +52,7 @@ static void rewrite_tensor(const lks_tensor *tensor, bool npy)
     if (npy)
         npy_write(w.out, tensor);
     else
-        demand(onnx_write_value(w.out, tensor, "t", NULL, &err) == LKS_OK, "%s", err.message);
+        demand(onnx_write_value(w.out, tensor, "t", nullptr, &err) == LKS_OK, "%s", err.message);
     fclose(w.out);
     lks_type type = {tensor->dtype, -1};
     demand(tensor_parse(w.bytes, w.size, &type, &again, &err) == LKS_OK,
@@ -76,7 +76,7 @@ bool round_trip_target(const uint8_t *data, size_t size)
         lks_model_free(model);
         return true;
     }
-    if (is_picture(data, size) || !accepted(tensor_parse(data, size, NULL, &tensor, &err), &err))
+    if (is_picture(data, size) || !accepted(tensor_parse(data, size, nullptr, &tensor, &err), &err))
         return false;
     rewrite_tensor(&tensor, false);
     rewrite_tensor(&tensor, true);

@@ -6,9 +6,5 @@ GENERATED += $(BUILD)/gen/builtin_models.h
 $(BUILD)/gen/builtin_names: FORCE
 	$(call remember,$(BUILTINS))
 
-$(BUILD)/gen/builtin_models.h: $(BUILTIN_FILES) $(BUILD)/gen/builtin_names
-	@for name in $(BUILTINS); do \
-	    echo "{\"$$name\", (const unsigned char[]){"; \
-	    od -An -v -tu1 golden/models/$$name.json | sed 's/[0-9][0-9]*/&,/g'; \
-	    echo '0}},'; \
-	done > $@
+$(BUILD)/gen/builtin_models.h: $(BUILD)/gen/builtin_names
+	@for name in $(BUILTINS); do $(call embed,$$name,golden/models/$$name.json); done > $@

@@ -2,7 +2,6 @@
 #ifndef MODEL_FORMATS_BASE64_H
 #define MODEL_FORMATS_BASE64_H
 
-#include <stdbool.h>
 #include <stdio.h>
 
 void base64_write(FILE *out, const void *bytes, size_t size);

@@ -63,7 +63,7 @@ lks_status convert_value(lks_tensor *value, lks_dtype dtype, lks_error *err)
                     "%s could be the values or the bits of %s; save it as float32",
                     tensor_text(value).text, lks_dtype_name(dtype));
     lks_tensor original = *value, converted = tensor_like(value, dtype);
-    TRY(tensor_allocate(&converted, NULL, err));
+    TRY(tensor_allocate(&converted, nullptr, err));
     *value = converted;
     lks_status status = convert_elements(&original, value, err);
     lks_tensor_free(&original);

@@ -87,7 +87,7 @@ static void add_tensor(XXH3_state_t *state, const lks_tensor *t)
 {
     if (t->kind == LKS_TENSOR) {
         add_shape(state, t);
-        add_elements(state, t, NULL);
+        add_elements(state, t, nullptr);
         return;
     }
     /* An empty optional or sequence has no type in a file, so only the items' types count. */

@@ -11,11 +11,11 @@ static bool write_bytes(pb_ostream_t *stream, const pb_byte_t *bytes, size_t siz
 
 void emit_rewind(struct emitter *e, FILE *out)
 {
-    e->stream = (pb_ostream_t){out ? write_bytes : NULL, out, SIZE_MAX};
+    e->stream = (pb_ostream_t){out ? write_bytes : nullptr, out, SIZE_MAX};
     e->out = out;
     e->next = 0;
     if (!out) {
-        e->sizes = NULL;
+        e->sizes = nullptr;
         e->size_count = 0;
     }
 }

@@ -27,7 +27,7 @@ lks_status model_note_source(lks_model *model, const char *location, const void 
 {
     const char *kept = arena_string(&model->arena, location, strlen(location), err);
     struct source *source =
-        kept ? ARENA_PUSH(&model->arena, model->sources, model->source_count, err) : NULL;
+        kept ? ARENA_PUSH(&model->arena, model->sources, model->source_count, err) : nullptr;
     if (source)
         *source = (struct source){kept, bytes, size};
     return source ? LKS_OK : error_status(err);

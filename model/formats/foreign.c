@@ -66,7 +66,7 @@ const char *foreign_format(const void *bytes, size_t size)
     for (int i = 0; i < COUNT_OF(formats); i++)
         if (has_magic(bytes, size, formats[i].offset, formats[i].magic))
             return formats[i].description;
-    return NULL;
+    return nullptr;
 }
 
 bool is_lfs_pointer(const void *bytes, size_t size)

@@ -2,7 +2,6 @@
 #ifndef MODEL_FORMATS_FOREIGN_H
 #define MODEL_FORMATS_FOREIGN_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Such as "a GGUF model; export it to ONNX", or NULL. */

@@ -99,7 +99,7 @@ static lks_status read_pixels(struct decoder *d, const void *bytes, size_t size,
     bool has_inks = info->out_color_space == JCS_CMYK;
     lks_tensor *pixels = &picture->pixels;
     *pixels = (lks_tensor){LKS_UINT8, 3, {height, width, info->output_components == 1 ? 1 : 3}};
-    TRY(tensor_allocate(pixels, NULL, d->err));
+    TRY(tensor_allocate(pixels, nullptr, d->err));
     JSAMPARRAY inks =
         info->mem->alloc_sarray((j_common_ptr)info, JPOOL_IMAGE, 4 * info->image_width, 1);
     for (int64_t y = 0; y < height; y++) {

@@ -120,7 +120,7 @@ lks_status json_parse(const void *text, size_t size, cJSON **root, lks_error *er
         status = FAIL(err, LKS_INVALID, "the JSON text holds a NUL character");
     if (status != LKS_OK) {
         cJSON_Delete(*root);
-        *root = NULL;
+        *root = nullptr;
     }
     return status;
 }
@@ -184,7 +184,7 @@ lks_status json_element(const cJSON *item, lks_dtype dtype, void *element, lks_e
 {
     const char *type = dtype_traits(dtype)->name;
     struct number_text printed;
-    const char *text = item ? item->valuestring : NULL;
+    const char *text = item ? item->valuestring : nullptr;
     if (item && cJSON_IsBool(item)) {
         text = cJSON_IsTrue(item) ? "1" : "0";
     } else if (!text && item && cJSON_IsNumber(item)) {

@@ -60,7 +60,7 @@ static lks_status read_type(struct reader *r, const cJSON *json, lks_type *type)
     type->rank = dims ? cJSON_GetArraySize(dims) : -1;
     TRY(check_stored_rank(type->rank, r->err));
     int d = 0;
-    for (const cJSON *dim = dims ? dims->child : NULL; dim; dim = dim->next, d++) {
+    for (const cJSON *dim = dims ? dims->child : nullptr; dim; dim = dim->next, d++) {
         int64_t size = -1;
         const char *symbol = "";
         if (cJSON_IsString(dim))
@@ -78,7 +78,7 @@ static lks_status read_terminal(struct reader *r, const cJSON *json, struct term
     if (cJSON_IsString(json))
         return read_string(r, json, &terminal->name);
     TRY(json_check_keys(json, "name, " TYPE_KEYS ", comment", r->err));
-    TRY(read_key(r, json, "name", NULL, &terminal->name));
+    TRY(read_key(r, json, "name", nullptr, &terminal->name));
     return read_type(r, json, &terminal->type);
 }
 
@@ -88,7 +88,7 @@ static lks_status open_list(struct reader *r, const cJSON *json, const char *key
 {
     const cJSON *list;
     TRY(json_get_array(json, key, &list, r->err));
-    *first = list ? list->child : NULL;
+    *first = list ? list->child : nullptr;
     *count = cJSON_GetArraySize(list);
     return LKS_OK;
 }
@@ -155,9 +155,9 @@ static lks_status read_list(struct reader *r, const cJSON *list, struct attr *at
         else
             TRY(json_element(item, LKS_INT64, (int64_t *)items + i, r->err));
     }
-    attr->strings = attr->kind == ATTR_STRINGS ? items : NULL;
-    attr->floats = attr->kind == ATTR_FLOATS ? items : NULL;
-    attr->ints = attr->kind == ATTR_INTS ? items : NULL;
+    attr->strings = attr->kind == ATTR_STRINGS ? items : nullptr;
+    attr->floats = attr->kind == ATTR_FLOATS ? items : nullptr;
+    attr->ints = attr->kind == ATTR_INTS ? items : nullptr;
     return LKS_OK;
 }
 
@@ -224,7 +224,7 @@ static lks_status read_attrs(struct reader *r, const cJSON *attrs, struct node *
     TRY(check_attr_count(node->attr_count, r->err));
     TRY(ARENA_NEW(r->arena, node->attrs, node->attr_count, r->err));
     int i = 0;
-    for (const cJSON *value = attrs ? attrs->child : NULL; value; value = value->next) {
+    for (const cJSON *value = attrs ? attrs->child : nullptr; value; value = value->next) {
         lks_status status = read_attr(r, value, &node->attrs[i++]);
         if (status != LKS_OK && !json_is_blamed(r->err))
             error_prefix(r->err, "attribute \"%s\" of %s", value->string, node->op);
@@ -237,7 +237,7 @@ static lks_status read_node(struct reader *r, const cJSON *json, struct node *no
 {
     TRY(json_check_keys(json, "op, name, inputs, outputs, attributes, domain, opset, comment",
                         r->err));
-    TRY(read_key(r, json, "op", NULL, &node->op));
+    TRY(read_key(r, json, "op", nullptr, &node->op));
     TRY(read_key(r, json, "name", "", &node->name));
     TRY(read_key(r, json, "domain", "", &node->domain));
     TRY(imports_resolve(&r->imports, node, r->err));
@@ -297,7 +297,7 @@ static lks_status read_model(struct reader *r, const cJSON *json, lks_model *mod
         TRY(read_import(r, "", opset));
     if (domains && !cJSON_IsObject(domains))
         return FAIL(r->err, LKS_INVALID, "\"domains\" must be an object of versions");
-    for (const cJSON *item = domains ? domains->child : NULL; item; item = item->next)
+    for (const cJSON *item = domains ? domains->child : nullptr; item; item = item->next)
         TRY(read_import(r, item->string, item));
     return read_graph(r, json, &model->graph);
 }

@@ -16,7 +16,7 @@
 lks_status dtype_from_json(const cJSON *object, lks_dtype *dtype, lks_error *err)
 {
     const char *name;
-    TRY(json_get_string(object, "type", NULL, &name, err));
+    TRY(json_get_string(object, "type", nullptr, &name, err));
     *dtype = dtype_named(name);
     if (*dtype == LKS_UNDEFINED)
         return FAIL(err, LKS_INVALID, "unknown type \"%s\"; types are named like float32 and int64",
@@ -112,7 +112,7 @@ static lks_status read_base64(const cJSON *json, struct arena *arena, struct wei
                               lks_error *err)
 {
     const char *text;
-    TRY(json_get_string(json, "base64", NULL, &text, err));
+    TRY(json_get_string(json, "base64", nullptr, &text, err));
     size_t size = weight_size(&weight->shape);
     if (strlen(text) != base64_length(size))
         return FAIL(err, LKS_INVALID, "%s needs %zu characters of base64, not %zu",
@@ -157,7 +157,7 @@ static lks_status read_dense(const cJSON *json, lks_tensor *tensor, lks_error *e
     struct weight weight;
     lks_status status = weight_from_json(json, &arena, &weight, err);
     if (status == LKS_OK)
-        status = weight_copy(&weight, NULL, tensor, err);
+        status = weight_copy(&weight, nullptr, tensor, err);
     arena_free(&arena);
     return status;
 }
@@ -169,7 +169,7 @@ static lks_status read_sequence(const cJSON *json, lks_tensor *tensor, lks_error
     TRY(json_get_array(json, "items", &list, err));
     *tensor = (lks_tensor){.kind = LKS_SEQUENCE, .rank = 1, .dims = {cJSON_GetArraySize(list)}};
     TRY(dtype_from_json(json, &tensor->dtype, err));
-    TRY(tensor_allocate(tensor, NULL, err));
+    TRY(tensor_allocate(tensor, nullptr, err));
     lks_tensor *item = tensor->data;
     for (const cJSON *entry = list->child; entry; entry = entry->next, item++) {
         TRY(read_dense(entry, item, err));
@@ -270,10 +270,10 @@ static lks_status write_tensor(FILE *out, const lks_tensor *t, lks_error *err)
 static lks_status raw_item(const struct weight *weight, const lks_tensor *tensor, cJSON **json,
                            lks_error *err)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     lks_status status = LKS_OK;
-    *json = NULL;
+    *json = nullptr;
     FILE *out = open_memstream(&text, &size);
     if (out) {
         if (weight)
@@ -292,10 +292,10 @@ static lks_status raw_item(const struct weight *weight, const lks_tensor *tensor
 
 lks_status weight_to_json(const struct weight *weight, cJSON **json, lks_error *err)
 {
-    return raw_item(weight, NULL, json, err);
+    return raw_item(weight, nullptr, json, err);
 }
 
 lks_status tensor_to_json(const lks_tensor *tensor, cJSON **json, lks_error *err)
 {
-    return raw_item(NULL, tensor, json, err);
+    return raw_item(nullptr, tensor, json, err);
 }

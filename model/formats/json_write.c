@@ -21,7 +21,7 @@ const char *json_attr_tag(enum attr_kind kind)
         [ATTR_TENSOR] = "tensor", [ATTR_GRAPH] = "graph",     [ATTR_FLOATS] = "floats",
         [ATTR_INTS] = "ints",     [ATTR_STRINGS] = "strings", [ATTR_TYPE] = "type",
     };
-    return (unsigned)kind <= ATTR_TYPE ? tags[kind] : NULL;
+    return (unsigned)kind <= ATTR_TYPE ? tags[kind] : nullptr;
 }
 
 /* Starts the next item on the same line, with its key unless that is NULL. */
@@ -99,11 +99,11 @@ static void write_type(struct writer *w, const char *name, const lks_type *type)
         open_bracket(w, '[');
         for (int d = 0; d < type->rank; d++) {
             if (type->dims[d] >= 0)
-                write_int(w, NULL, type->dims[d]);
+                write_int(w, nullptr, type->dims[d]);
             else if (type->symbols[d])
-                write_string(w, NULL, type->symbols[d]);
+                write_string(w, nullptr, type->symbols[d]);
             else
-                write_word(w, NULL, "null");
+                write_word(w, nullptr, "null");
         }
         close_bracket(w, ']');
     }
@@ -164,11 +164,11 @@ static void write_attr_value(struct writer *w, const struct attr *attr)
     case ATTR_STRINGS:
         open_bracket(w, '[');
         for (int i = 0; i < attr->count; i++)
-            write_string(w, NULL, attr->strings[i]);
+            write_string(w, nullptr, attr->strings[i]);
         close_bracket(w, ']');
         break;
     case ATTR_TYPE:
-        write_type(w, NULL, attr->type);
+        write_type(w, nullptr, attr->type);
         break;
     }
 }
@@ -191,7 +191,7 @@ static void write_ports(struct writer *w, const char *key, const struct port *po
     next_item(w, key);
     open_bracket(w, '[');
     for (int i = 0; i < count; i++)
-        write_string(w, NULL, ports[i].name);
+        write_string(w, nullptr, ports[i].name);
     close_bracket(w, ']');
 }
 
@@ -224,7 +224,7 @@ static void write_terminals(struct writer *w, const char *key, const struct term
     next_line(w, key);
     open_lines(w, '[');
     for (int i = 0; i < count; i++) {
-        next_line(w, NULL);
+        next_line(w, nullptr);
         write_type(w, terminals[i].name, &terminals[i].type);
     }
     close_lines(w, ']');
@@ -242,7 +242,7 @@ static void write_graph(struct writer *w, const struct graph *graph)
         next_line(w, "weights");
         open_lines(w, '[');
         for (int i = 0; i < graph->weight_count; i++) {
-            next_line(w, NULL);
+            next_line(w, nullptr);
             weight_write_json(w->out, &graph->weights[i]);
         }
         close_lines(w, ']');
@@ -250,7 +250,7 @@ static void write_graph(struct writer *w, const struct graph *graph)
     next_line(w, "nodes");
     open_lines(w, '[');
     for (int i = 0; i < graph->node_count; i++) {
-        next_line(w, NULL);
+        next_line(w, nullptr);
         write_node(w, &graph->nodes[i]);
     }
     close_lines(w, ']');

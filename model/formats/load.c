@@ -12,7 +12,7 @@
 /* A file that is not protobuf of the expected kind may be something that has a name. */
 static lks_status explain(struct span file, lks_status status, lks_error *err)
 {
-    const char *format = status == LKS_OK ? NULL : foreign_format(file.bytes, file.size);
+    const char *format = status == LKS_OK ? nullptr : foreign_format(file.bytes, file.size);
     return format ? FAIL(err, LKS_INVALID, "this is %s", format) : status;
 }
 
@@ -41,7 +41,7 @@ static lks_status keep_model(lks_model **model, lks_status status)
 {
     if (status != LKS_OK) {
         lks_model_free(*model);
-        *model = NULL;
+        *model = nullptr;
     }
     return status;
 }
@@ -50,7 +50,7 @@ lks_status model_parse_named(const char *name, const void *bytes, size_t size, l
                              lks_error *err)
 {
     TRY(model_create(name, model, err));
-    return keep_model(model, read_model((struct span){bytes, size}, NULL,
+    return keep_model(model, read_model((struct span){bytes, size}, nullptr,
                                         (struct example_source){0}, *model, err));
 }
 
@@ -103,7 +103,7 @@ lks_status tensor_parse(const void *bytes, size_t size, const lks_type *type, lk
                         lks_error *err)
 {
     *tensor = (lks_tensor){0};
-    lks_status status = read_any((struct span){bytes, size}, NULL, type, tensor, err);
+    lks_status status = read_any((struct span){bytes, size}, nullptr, type, tensor, err);
     if (status != LKS_OK)
         lks_tensor_free(tensor);
     return status;

@@ -170,7 +170,7 @@ lks_status npy_read(const void *bytes, size_t size, lks_dtype wanted, lks_tensor
         return FAIL(err, LKS_INVALID, "the .npy file %s: %s takes %zu bytes, and %zu are there",
                     has < needs ? "is truncated" : "holds more than one array",
                     tensor_text(tensor).text, needs, has);
-    TRY(tensor_allocate(tensor, NULL, err));
+    TRY(tensor_allocate(tensor, nullptr, err));
     if (header.fortran_order)
         copy_transposed(file + start + length, tensor);
     else

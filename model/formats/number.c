@@ -45,7 +45,7 @@ static void print_real(lks_dtype dtype, double value, char *text, size_t size)
     } else {
         for (int digits = 1; digits <= 17; digits++) {
             snprintf(text, size, "%.*g", digits, value);
-            if (parse_real(dtype, text, NULL) == value)
+            if (parse_real(dtype, text, nullptr) == value)
                 break;
         }
         size_t length = strlen(text);
@@ -89,7 +89,7 @@ static bool parse_whole(lks_dtype dtype, const char *text, void *element)
 {
     bool negative = text[0] == '-';
     errno = 0;
-    uint64_t size = strtoull(text + negative, NULL, 10);
+    uint64_t size = strtoull(text + negative, nullptr, 10);
     uint64_t largest = dtype == LKS_UINT64 ? UINT64_MAX : (uint64_t)dtype_max(dtype);
     element_set_int(dtype, element, (int64_t)(negative ? 0 - size : size));
     return errno == 0 && size <= (negative ? 0 - (uint64_t)dtype_min(dtype) : largest);

@@ -108,7 +108,7 @@ static lks_status copy_subgraph(struct inliner *in, const struct scope *scope,
     for (int i = 0; i < from->weight_count; i++)
         TRY(names_put(&inner.names, &in->reader->scratch, from->weights[i].name, 0, in->err));
     *to = *from;
-    to->nodes = NULL;
+    to->nodes = nullptr;
     to->node_count = 0;
     TRY(RENAME(in, &inner, to->inputs, to->input_count));
     TRY(RENAME(in, &inner, to->outputs, to->output_count));
@@ -121,7 +121,7 @@ static const struct attr *find_attr(const struct node *node, const char *name)
     for (int i = 0; i < node->attr_count; i++)
         if (strcmp(node->attrs[i].name, name) == 0)
             return &node->attrs[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Follows references up the calls, and moves `*scope` to where the value is. NULL if none is. */
@@ -130,7 +130,7 @@ static const struct attr *bound_attr(const struct attr *attr, const struct scope
     if (!attr || attr->kind != ATTR_REFERENCE)
         return attr;
     if (!(*scope)->function)
-        return NULL;
+        return nullptr;
     const struct scope *caller = (*scope)->caller;
     const struct attr *given = bound_attr(find_attr((*scope)->call, attr->s), &caller);
     if (given) {
@@ -138,7 +138,7 @@ static const struct attr *bound_attr(const struct attr *attr, const struct scope
         return given;
     }
     const struct attr *preset = find_attr(&(*scope)->function->signature, attr->s);
-    return preset && preset->kind != ATTR_REFERENCE ? preset : NULL;
+    return preset && preset->kind != ATTR_REFERENCE ? preset : nullptr;
 }
 
 static lks_status copy_attrs(struct inliner *in, const struct scope *scope, const struct node *from,
@@ -292,7 +292,7 @@ lks_status functions_inline(struct onnx_reader *r, const struct function *functi
     }
     TRY(take_names(&in, graph));
     struct graph written = *graph;
-    graph->nodes = NULL;
+    graph->nodes = nullptr;
     graph->node_count = 0;
     return copy_nodes(&in, &(struct scope){0}, &written, graph);
 }

@@ -41,7 +41,7 @@ static lks_status read_entry(struct onnx_reader *r, struct span bytes, struct pl
     TRY(onnx_text(r, entry.last[ENTRY_VALUE], &value));
     uint64_t *number = strcmp(key, "offset") == 0   ? &place->offset
                        : strcmp(key, "length") == 0 ? &place->length
-                                                    : NULL;
+                                                    : nullptr;
     if (strcmp(key, "location") == 0)
         place->location = value;
     if (number && !element_parse(LKS_UINT64, value, number))
@@ -184,9 +184,9 @@ static lks_status densify(struct onnx_reader *r, const struct message *m, struct
     if (tensor_count(&values.shape) > 0) {
         lks_tensor parts[2] = {0};
         TRY(read_part(r, m, SPARSE_INDICES, &indices));
-        lks_status status = weight_load(&values, NULL, &parts[0], r->err);
+        lks_status status = weight_load(&values, nullptr, &parts[0], r->err);
         if (status == LKS_OK)
-            status = weight_load(&indices, NULL, &parts[1], r->err);
+            status = weight_load(&indices, nullptr, &parts[1], r->err);
         if (status == LKS_OK)
             status = scatter(&parts[0], &parts[1], &dense, r->err);
         tensors_free(parts, 2);

@@ -9,7 +9,7 @@ static lks_status read_dense(struct onnx_reader *r, struct span bytes, lks_tenso
     struct weight weight;
     TRY(message_open(bytes, &tensor_schema, &m, r->err));
     TRY(onnx_read_tensor(r, &m, &weight));
-    return weight_copy(&weight, NULL, tensor, r->err);
+    return weight_copy(&weight, nullptr, tensor, r->err);
 }
 
 static lks_status read_sequence(struct onnx_reader *r, struct span bytes, lks_dtype dtype,
@@ -21,7 +21,7 @@ static lks_status read_sequence(struct onnx_reader *r, struct span bytes, lks_dt
     if (kind != 0 && kind != HOLDS_TENSOR)
         return FAIL(r->err, LKS_UNSUPPORTED, "not a sequence of tensors");
     *sequence = (lks_tensor){dtype, 1, {m.counts[HOLDER_TENSOR]}, .kind = LKS_SEQUENCE};
-    TRY(tensor_allocate(sequence, NULL, r->err));
+    TRY(tensor_allocate(sequence, nullptr, r->err));
     lks_tensor *items = sequence->data, *item = items;
     for (struct span rest = m.all, part; message_next(&rest, HOLDER_TENSOR, &part); item++) {
         TRY(read_dense(r, part, item));

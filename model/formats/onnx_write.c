@@ -262,7 +262,7 @@ static lks_status write_with_data(struct writer *w, const lks_model *model, cons
     TRY(path_format(data_path, err, "%s.data", path));
     TRY(output_open(&data, data_path, REPLACE_EXISTING, err));
     w->location = path_name(data_path);
-    lks_status status = write_model(w, model, NULL);
+    lks_status status = write_model(w, model, nullptr);
     if (status == LKS_OK && w->e.stream.bytes_written > ONNX_MAX_BYTES)
         status = FAIL(err, LKS_LIMIT, "even without its weights, %s would be over 2 GB", path);
     w->data = data.stream;
@@ -271,14 +271,14 @@ static lks_status write_with_data(struct writer *w, const lks_model *model, cons
     /* The data must not replace an older model's unless this model is complete too. */
     if (status == LKS_OK && (fflush(out) != 0 || ferror(out)))
         status = FAIL(err, LKS_RESOURCES, "cannot write all of %s; is the disk full?", path);
-    w->location = NULL;
+    w->location = nullptr;
     return output_close(&data, status, err);
 }
 
 lks_status onnx_write_model(FILE *out, const lks_model *model, lks_error *err)
 {
     struct writer w = {.e.err = err};
-    lks_status status = write_model(&w, model, NULL);
+    lks_status status = write_model(&w, model, nullptr);
     if (status == LKS_OK)
         status = write_model(&w, model, out);
     arena_free(&w.e.arena);
@@ -291,7 +291,7 @@ lks_status onnx_save_model(const lks_model *model, const char *path, size_t max_
     struct output_file file;
     struct writer w = {.e.err = err};
     TRY(output_open(&file, path, REPLACE_EXISTING, err));
-    lks_status status = write_model(&w, model, NULL);
+    lks_status status = write_model(&w, model, nullptr);
     if (status == LKS_OK)
         status = w.e.stream.bytes_written > max_bytes
                      ? write_with_data(&w, model, path, file.stream, err)
@@ -318,7 +318,7 @@ static lks_status write_value(struct writer *w, const lks_tensor *t, const char 
     const lks_tensor *items = optional ? t : t->data;
     for (int64_t i = 0; i < (optional ? t->kind != LKS_NONE : t->dims[0]); i++) {
         struct open_message item = emit_begin(e, of_sequence ? HOLDER_SEQUENCE : HOLDER_TENSOR);
-        TRY(write_value(w, &items[i], NULL, false, false));
+        TRY(write_value(w, &items[i], nullptr, false, false));
         emit_end(e, item);
     }
     return e->status;

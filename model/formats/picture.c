@@ -127,7 +127,7 @@ static void copy_row(const struct view *from, const struct view *to, int64_t y, 
 /* Every sample of a batch gets the same picture. */
 static lks_status fill(const struct view *from, struct view to, lks_error *err)
 {
-    double *row = memory_alloc(NULL, (size_t)from->width, sizeof *row, err);
+    double *row = memory_alloc(nullptr, (size_t)from->width, sizeof *row, err);
     if (!row)
         return error_status(err);
     bool same_size = from->width == to.width && from->height == to.height;
@@ -190,7 +190,7 @@ static lks_status fit(const struct view *from, const lks_type *type, lks_tensor 
                               : d == layout.rows + 1 ? from->width
                               : d == layout.channels ? 3
                                                      : 1;
-    TRY(tensor_allocate(tensor, NULL, err));
+    TRY(tensor_allocate(tensor, nullptr, err));
     int64_t strides[LKS_MAX_RANK];
     tensor_strides(tensor, strides);
     struct view to = {

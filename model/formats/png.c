@@ -25,10 +25,8 @@ static void on_error(png_structp png, png_const_charp message)
 }
 
 /* libpng only warns of things that leave the pixels whole. */
-static void on_warning(png_structp png, png_const_charp message)
+static void on_warning(png_structp, png_const_charp)
 {
-    (void)png;
-    (void)message;
 }
 
 static void on_read(png_structp png, png_bytep bytes, size_t size)
@@ -45,7 +43,7 @@ static lks_status read_pixels(png_structp png, png_infop info, size_t size, stru
                               lks_error *err)
 {
     /* Colour profiles and text are skipped unread, since they may be compressed bombs. */
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_chunk_malloc_max(png, size);
@@ -61,10 +59,10 @@ static lks_status read_pixels(png_structp png, png_infop info, size_t size, stru
     lks_tensor *pixels = &picture->pixels;
     *pixels = (lks_tensor){
         depth == 16 ? LKS_UINT16 : LKS_UINT8, 3, {height, width, png_get_channels(png, info)}};
-    TRY(tensor_allocate(pixels, NULL, err));
+    TRY(tensor_allocate(pixels, nullptr, err));
     for (int pass = 0; pass < passes; pass++)
         for (int64_t y = 0; y < height; y++)
-            png_read_row(png, tensor_at(pixels, y * width * pixels->dims[2]), NULL);
+            png_read_row(png, tensor_at(pixels, y * width * pixels->dims[2]), nullptr);
     png_read_end(png, info);
 
     png_bytep exif;
@@ -90,7 +88,7 @@ lks_status decode_png(const void *bytes, size_t size, struct picture *picture, l
     png_infop info = png_create_info_struct(png);
     lks_status status = info ? read_guarded(png, info, &(struct source){bytes, size}, picture, err)
                              : FAIL(err, LKS_RESOURCES, "out of memory while starting libpng");
-    png_destroy_read_struct(&png, &info, NULL);
+    png_destroy_read_struct(&png, &info, nullptr);
     return status;
 }
 
@@ -98,7 +96,7 @@ lks_status picture_encode_png(const lks_tensor *pixels, void **bytes, size_t *si
 {
     static const png_uint_32 formats[] = {PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
                                           PNG_FORMAT_RGBA};
-    *bytes = NULL;
+    *bytes = nullptr;
     TRY(tensor_validate(pixels, err));
     if (pixels->dtype != LKS_UINT8 || pixels->rank != 3 || tensor_count(pixels) == 0 ||
         pixels->dims[2] > 4)
@@ -109,10 +107,10 @@ lks_status picture_encode_png(const lks_tensor *pixels, void **bytes, size_t *si
                        .height = (png_uint_32)pixels->dims[0],
                        .format = formats[pixels->dims[2] - 1]};
     png_alloc_size_t room = PNG_IMAGE_PNG_SIZE_MAX(image);
-    void *encoded = memory_alloc(NULL, room, 1, err);
+    void *encoded = memory_alloc(nullptr, room, 1, err);
     if (!encoded)
         return error_status(err);
-    if (!png_image_write_to_memory(&image, encoded, &room, 0, pixels->data, 0, NULL)) {
+    if (!png_image_write_to_memory(&image, encoded, &room, 0, pixels->data, 0, nullptr)) {
         memory_free(encoded);
         return FAIL(err, LKS_RESOURCES, "cannot encode a PNG picture: %s", image.message);
     }

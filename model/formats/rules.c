@@ -48,13 +48,13 @@ lks_status type_set_dim(lks_type *type, int d, int64_t size, const char *symbol,
     bool nameless = !symbol[0] || strcmp(symbol, "?") == 0 || strcmp(symbol, "None") == 0 ||
                     strcmp(symbol, "-1") == 0;
     type->dims[d] = size < 0 ? -1 : size;
-    type->symbols[d] = size < 0 && !nameless ? symbol : NULL;
+    type->symbols[d] = size < 0 && !nameless ? symbol : nullptr;
     return LKS_OK;
 }
 
 bool node_is_unlowered(const struct node *node)
 {
-    return strstr(node->op, "::") != NULL;
+    return strstr(node->op, "::") != nullptr;
 }
 
 static lks_status check_constant(const struct weight *weight, const char *owner, lks_error *err)

@@ -34,7 +34,7 @@ lks_status lks_tensor_save(const lks_tensor *tensor, const char *path, lks_error
     if (!tensor->data && lks_tensor_bytes(tensor) > 0)
         return FAIL(err, LKS_INVALID, "%s: the tensor has no data", path);
     if (path_has_extension(path, ".pb"))
-        return tensor_save_pb(tensor, NULL, NULL, path, err);
+        return tensor_save_pb(tensor, nullptr, nullptr, path, err);
     if (!path_has_extension(path, ".npy"))
         return FAIL(err, LKS_INVALID, "%s: a tensor's file name must end in .npy or .pb", path);
     if (tensor->kind != LKS_TENSOR)

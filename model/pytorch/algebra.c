@@ -6,7 +6,7 @@ struct tensor *alg_scalar(struct trace *t, struct ivalue *number, lks_dtype dtyp
     if (dtype == number_dtype(number))
         x->number = number;
     else if (dtype == LKS_INT64)
-        x->number = number_apply(t, NUM_TO_INT, number, NULL);
+        x->number = number_apply(t, NUM_TO_INT, number, nullptr);
     return x;
 }
 
@@ -33,7 +33,7 @@ struct tensor *alg_range(struct trace *t, struct ivalue *start, struct ivalue *e
     if (span->kind == IV_INT && step->kind == IV_INT && !step->formula && step->i > 0)
         count = number_ceil_div(t, span, step);
     else
-        count = number_apply(t, NUM_CEIL, number_apply(t, NUM_DIV, span, step), NULL);
+        count = number_apply(t, NUM_CEIL, number_apply(t, NUM_DIV, span, step), nullptr);
     struct sizes sizes = {1, {number_with(t, NUM_MAX, count, 0)}};
     struct wire *w = NODE(t, "Range", number_wire(t, ivalue_int(t, 0), LKS_INT64, 0),
                           number_wire(t, sizes.dims[0], LKS_INT64, 0),

@@ -28,7 +28,7 @@ static struct tensor *take(struct trace *t, struct tensor *parent, const struct 
 struct wire *wire_of(struct trace *t, struct tensor *x)
 {
     if (!x)
-        return NULL;
+        return nullptr;
     const struct tensor *owner = owner_of(x);
     if (owner->shared_writes && owner->writes_seen != *owner->shared_writes)
         REFUSE(t, LKS_UNSUPPORTED,
@@ -53,7 +53,7 @@ static struct tensor *view_of(struct trace *t, struct tensor *x, struct view vie
     y->depth = x->depth + 1;
     y->version = owner_of(x)->version;
     y->dense = x->dense && view.kind == VIEW_RESHAPE;
-    y->number = NULL;
+    y->number = nullptr;
     x->viewed = true;
     return y;
 }
@@ -78,12 +78,12 @@ struct tensor *view_permute(struct trace *t, struct tensor *x, const int64_t *or
     struct view view = {VIEW_PERMUTE};
     for (int d = 0; d < x->sizes.rank; d++)
         view.order[d] = order[d];
-    return view_of(t, x, view, NULL);
+    return view_of(t, x, view, nullptr);
 }
 
 struct tensor *view_slice(struct trace *t, struct tensor *x, struct stretch stretch)
 {
-    return view_of(t, x, (struct view){VIEW_SLICE, .stretch = stretch}, NULL);
+    return view_of(t, x, (struct view){VIEW_SLICE, .stretch = stretch}, nullptr);
 }
 
 struct tensor *view_or_copy(struct trace *t, struct tensor *x)
@@ -141,7 +141,7 @@ void traced_write(struct trace *t, struct tensor *x, struct tensor *values)
                owner->value.path);
     wire_of(t, x);
     values = alg_cast(t, values, x->dtype);
-    struct ivalue *number = x == owner && x->sizes.rank == 0 ? values->number : NULL;
+    struct ivalue *number = x == owner && x->sizes.rank == 0 ? values->number : nullptr;
     struct wire *written = alg_expand(t, values, &x->sizes)->wire;
     for (struct tensor *part = x; part; part = part->parent) {
         values = traced_like(t, part == x ? written : values->wire, part);

@@ -38,7 +38,7 @@ lks_status archive_open(struct archive *a, lks_error *err)
     zip_error_t error;
     zip_error_init(&error);
     a->source = zip_source_buffer_create(a->file.bytes, a->file.size, 0, &error);
-    a->zip = a->source ? zip_open_from_source(a->source, ZIP_RDONLY, &error) : NULL;
+    a->zip = a->source ? zip_open_from_source(a->source, ZIP_RDONLY, &error) : nullptr;
     if (!a->zip) {
         zip_source_free(a->source);
         return refusal(&error, err);
@@ -52,7 +52,7 @@ void archive_close(struct archive *a)
 {
     if (a->zip)
         zip_discard(a->zip);
-    a->zip = NULL;
+    a->zip = nullptr;
 }
 
 bool archive_has(const struct archive *a, const char *name)
@@ -66,7 +66,7 @@ void *archive_expand(struct archive *a, uint64_t bytes, lks_error *err)
     if (bytes > limit - a->expanded) {
         error_set(err, LKS_LIMIT, "unpacked, the file would be over its limit of %s",
                   size_text(limit).text);
-        return NULL;
+        return nullptr;
     }
     a->expanded += bytes;
     return arena_alloc(a->kept, bytes + 1, 1, err);
@@ -106,8 +106,9 @@ static lks_status locate(struct archive *a, zip_file_t *stream, struct mapped_fi
 static lks_status read_member(struct archive *a, zip_uint64_t number, lks_error *err)
 {
     zip_stat_t info;
-    zip_file_t *stream =
-        zip_stat_index(a->zip, number, 0, &info) == 0 ? zip_fopen_index(a->zip, number, 0) : NULL;
+    zip_file_t *stream = zip_stat_index(a->zip, number, 0, &info) == 0
+                             ? zip_fopen_index(a->zip, number, 0)
+                             : nullptr;
     if (!stream)
         return refusal(zip_get_error(a->zip), err);
     struct mapped_file content = {.size = info.size};

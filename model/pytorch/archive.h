@@ -18,7 +18,7 @@ struct archive {
     struct member {
         const char *name;           /* without the folder that holds all of them */
         struct mapped_file content; /* once read */
-    } * members;
+    } *members;
     int member_count;
 };
 

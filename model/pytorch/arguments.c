@@ -13,7 +13,7 @@ struct tensor *arg_tensor(struct aten_call *c, int i)
 
 struct tensor *arg_optional(struct aten_call *c, int i)
 {
-    return arg_given(c, i) ? arg_tensor(c, i) : NULL;
+    return arg_given(c, i) ? arg_tensor(c, i) : nullptr;
 }
 
 struct ivalue *arg_number(struct aten_call *c, int i)
@@ -26,7 +26,7 @@ struct ivalue *arg_number(struct aten_call *c, int i)
 
 struct ivalue *arg_optional_number(struct aten_call *c, int i)
 {
-    return arg_given(c, i) ? arg_number(c, i) : NULL;
+    return arg_given(c, i) ? arg_number(c, i) : nullptr;
 }
 
 int64_t arg_int(struct aten_call *c, int i)

@@ -59,7 +59,7 @@ static const struct aten *row_named(struct trace *t, struct spelling s, const ch
         if (number >= 0 && (length > s.length || !s.in_place || t->rows[number]->tensor))
             return t->rows[number];
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool takes_numbers(const char *overload)
@@ -82,7 +82,7 @@ const struct aten *aten_lookup(struct trace *t, const char *name, const struct i
     if (exact && !(first && ivalue_is_number(first) && takes_numbers(s.overload)))
         return exact;
     const struct aten *plain =
-        numeric && !(first && first->kind == IV_TENSOR) ? row_named(t, s, ".*") : NULL;
+        numeric && !(first && first->kind == IV_TENSOR) ? row_named(t, s, ".*") : nullptr;
     return plain ? plain : exact;
 }
 
@@ -132,7 +132,7 @@ static void bind(struct aten_call *c, const struct invocation *call)
         REFUSE(t, LKS_UNSUPPORTED, "it has %d arguments, and only %d are supported", call->count,
                count);
     for (i = 0; i < call->count; i++) {
-        const char *keyword = call->keywords ? call->keywords[i] : NULL;
+        const char *keyword = call->keywords ? call->keywords[i] : nullptr;
         c->args[keyword ? position_of(t, c->row, keyword) : i] = call->args[i];
     }
     i = 0;
@@ -218,6 +218,6 @@ struct ivalue *aten_invoke(struct trace *t, const struct aten *row, const struct
                  : s.in_place ? call_in_place(&c)
                               : &row->tensor(&c)->value;
     }
-    t->op = NULL;
+    t->op = nullptr;
     return result;
 }

@@ -101,6 +101,6 @@ void unpack_context(struct aten_call *c, int count);
 struct tensor *clamped_by(struct aten_call *c, struct tensor *x, int i);
 /* A tuple of tensors, in which NULL stands for a result that is not computed. */
 struct ivalue *tuple_of(struct trace *t, int count, struct tensor *const *items);
-_Noreturn void refuse_training(struct trace *t);
+[[noreturn]] void refuse_training(struct trace *t);
 
 #endif

@@ -39,23 +39,23 @@ static struct tensor *reformat(struct aten_call *c)
 }
 
 const struct aten aten_casts[] = {
-    {"to.dtype", "self dtype non_blocking=False copy=False memory_format=None", to, NULL, 1},
-    {"to.other", "self other non_blocking=False copy=False memory_format=None", to, NULL, 1},
-    {"to.device", "self device dtype non_blocking=False copy=False memory_format=None", to, NULL,
+    {"to.dtype", "self dtype non_blocking=False copy=False memory_format=None", to, nullptr, 1},
+    {"to.other", "self other non_blocking=False copy=False memory_format=None", to, nullptr, 1},
+    {"to.device", "self device dtype non_blocking=False copy=False memory_format=None", to, nullptr,
      2},
-    {"to.prim_dtype", "self dtype=None non_blocking=False copy=False", to, NULL, 1},
-    {"to.prim_Device", "self device dtype=None non_blocking=False copy=False", to, NULL, 2},
+    {"to.prim_dtype", "self dtype=None non_blocking=False copy=False", to, nullptr, 1},
+    {"to.prim_Device", "self device dtype=None non_blocking=False copy=False", to, nullptr, 2},
     {"to.dtype_layout",
      "self dtype=None layout=None device=None pin_memory=None non_blocking=False copy=False "
      "memory_format=None",
-     to, NULL, 1},
-    {"type_as", "self other", to, NULL, 1},
+     to, nullptr, 1},
+    {"type_as", "self other", to, nullptr, 1},
     {"_to_copy",
      "self dtype=None layout=None device=None pin_memory=None non_blocking=False "
      "memory_format=None",
      to_copy},
     {"contiguous", "self memory_format=0", reformat},
-    {"clone", "self memory_format=None", reformat, NULL, 1},
-    {"lift_fresh_copy", "self", reformat, NULL, 1},
+    {"clone", "self memory_format=None", reformat, nullptr, 1},
+    {"lift_fresh_copy", "self", reformat, nullptr, 1},
     {0},
 };

@@ -136,7 +136,7 @@ static struct tensor *suppress_boxes(struct aten_call *c)
     struct wire *w = NODE(t, "NonMaxSuppression", boxes->wire, scores->wire,
                           number_wire(t, scores->sizes.dims[2], LKS_INT64, 1),
                           number_wire(t, arg_number(c, 2), LKS_FLOAT32, 1));
-    struct sizes sizes = {2, {number_of_axis(t, w, 0, NULL), ivalue_int(t, 3)}};
+    struct sizes sizes = {2, {number_of_axis(t, w, 0, nullptr), ivalue_int(t, 3)}};
     return alg_gather(t, traced(t, w, LKS_INT64, &sizes), 1, traced_of(t, ivalue_int(t, 2)));
 }
 

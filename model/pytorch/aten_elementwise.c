@@ -26,7 +26,7 @@ static struct pair promoted_pair(struct aten_call *c, int first)
 static struct tensor *on_numbers(struct trace *t, enum arithmetic_op op, struct pair p)
 {
     if (p.a->dtype != LKS_INT64 || !p.a->number || !p.b->number)
-        return NULL;
+        return nullptr;
     return traced_of(t, number_apply(t, op, p.a->number, p.b->number));
 }
 
@@ -141,7 +141,7 @@ static struct tensor *comparison(struct aten_call *c)
     }
     if (c->row->variant != NEGATED)
         return y;
-    return y->number ? traced_of(t, number_apply(t, NUM_NOT, y->number, NULL))
+    return y->number ? traced_of(t, number_apply(t, NUM_NOT, y->number, nullptr))
                      : alg_map(t, "Not", y);
 }
 

@@ -51,7 +51,7 @@ static struct tensor *positions_of(struct trace *t, struct tensor *mask)
     struct wire *w = NODE(t, "NonZero", wire_of(t, mask));
     return traced(
         t, w, LKS_INT64,
-        &(struct sizes){2, {ivalue_int(t, mask->sizes.rank), number_of_axis(t, w, 1, NULL)}});
+        &(struct sizes){2, {ivalue_int(t, mask->sizes.rank), number_of_axis(t, w, 1, nullptr)}});
 }
 
 static struct tensor *row_of(struct trace *t, struct tensor *matrix, int row)
@@ -97,7 +97,7 @@ static struct selection selection_of(struct aten_call *c)
     const struct ivalue *list = ivalue_expect(t, c->args[1], IV_LIST);
     for (int i = 0, axis = 0; i < list->count && axis <= LKS_MAX_RANK; i++) {
         struct tensor *index =
-            list->items[i]->kind == IV_NONE ? NULL : traced_of(t, list->items[i]);
+            list->items[i]->kind == IV_NONE ? nullptr : traced_of(t, list->items[i]);
         if (index && dtype_in(index->dtype, BOOLS | TYPE(LKS_UINT8))) {
             if (index->sizes.rank == 0)
                 REFUSE(t, LKS_UNSUPPORTED, "a mask of rank 0 is not supported");

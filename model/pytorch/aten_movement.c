@@ -117,7 +117,7 @@ static struct tensor *padded(struct aten_call *c, const char *mode, struct ivalu
     if (pads_nothing)
         return alg_cast(t, x, x->dtype);
     struct wire *w = NODE(t, "Pad", wire_of(t, x), numbers_wire(t, 2 * sizes.rank, pads),
-                          value ? number_wire(t, value, x->dtype, 0) : NULL);
+                          value ? number_wire(t, value, x->dtype, 0) : nullptr);
     return traced(t, wire_text(t, w, "mode", mode), x->dtype, &sizes);
 }
 
@@ -261,7 +261,7 @@ static struct tensor *im2col(struct aten_call *c)
     padding.args[1] = ivalue_new(t, IV_LIST);
     for (int i = 3; i >= 0; i--)
         ivalue_append(t, padding.args[1], ivalue_int(t, pads[i / 2]));
-    struct tensor *y = padded(&padding, "constant", NULL);
+    struct tensor *y = padded(&padding, "constant", nullptr);
     for (int d = 1; d >= 0; d--)
         y = alg_gather(
             t, y, 2 + d,
@@ -287,16 +287,16 @@ const struct aten aten_movement[] = {
     {"constant_pad_nd", "self pad value=0", pad_by_row, "constant"},
     {"reflection_pad1d reflection_pad2d reflection_pad3d", "self padding", pad_by_row, "reflect"},
     {"replication_pad1d replication_pad2d replication_pad3d", "self padding", pad_by_row, "edge"},
-    {"pixel_shuffle", "self upscale_factor", pixel_shuffle, NULL, 1},
+    {"pixel_shuffle", "self upscale_factor", pixel_shuffle, nullptr, 1},
     {"pixel_unshuffle", "self downscale_factor", pixel_shuffle},
     {"channel_shuffle", "self groups", channel_shuffle},
-    {"triu", "self diagonal=0", triangle, NULL, 1},
+    {"triu", "self diagonal=0", triangle, nullptr, 1},
     {"tril", "self diagonal=0", triangle},
     {"copy", "self src non_blocking=False", copy},
     {"fill.Scalar fill.Tensor", "self value", copy},
     {"zero", "self", copy},
     {"slice_scatter", "self src dim=0 start=None end=None step=1", scatter_view},
-    {"select_scatter", "self src dim index", scatter_view, NULL, 1},
+    {"select_scatter", "self src dim index", scatter_view, nullptr, 1},
     {"unfold", "self dimension size step", unfold},
     {"im2col", "self kernel_size dilation padding stride", im2col},
     {0},

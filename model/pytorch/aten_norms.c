@@ -100,12 +100,13 @@ static struct tensor *layer_norm(struct aten_call *c)
 static struct tensor *rms_norm(struct aten_call *c)
 {
     double usual = arg_tensor(c, 0)->dtype == LKS_FLOAT64 ? DBL_EPSILON : FLT_EPSILON;
-    return over_last_axes(c, "RMSNormalization", NULL, arg_given(c, 3) ? arg_float(c, 3) : usual);
+    return over_last_axes(c, "RMSNormalization", nullptr,
+                          arg_given(c, 3) ? arg_float(c, 3) : usual);
 }
 
 static struct ivalue *with_statistics(struct aten_call *c, struct tensor *y)
 {
-    return tuple_of(c->t, c->row->results, (struct tensor *[]){y, NULL, NULL});
+    return tuple_of(c->t, c->row->results, (struct tensor *[]){y, nullptr, nullptr});
 }
 
 static struct ivalue *native_batch_norm(struct aten_call *c)

@@ -107,27 +107,27 @@ static struct tensor *adaptive_average(struct aten_call *c)
 
 static struct ivalue *adaptive_maximum(struct aten_call *c)
 {
-    return tuple_of(c->t, 2, (struct tensor *[]){adaptive_pool(c, true), NULL});
+    return tuple_of(c->t, 2, (struct tensor *[]){adaptive_pool(c, true), nullptr});
 }
 
 #define MAXIMUM "self kernel_size stride=[] padding=0 dilation=1 ceil_mode=False"
 #define AVERAGE "self kernel_size stride=[] padding=0 ceil_mode=False count_include_pad=True"
 
 const struct aten aten_pooling[] = {
-    {"max_pool1d", MAXIMUM, max_pool, NULL, 1},
-    {"max_pool2d", MAXIMUM, max_pool, NULL, 2},
-    {"max_pool3d", MAXIMUM, max_pool, NULL, 3},
-    {"max_pool1d_with_indices", MAXIMUM, NULL, NULL, 1, max_pool_with_indices, 2},
-    {"max_pool2d_with_indices", MAXIMUM, NULL, NULL, 2, max_pool_with_indices, 2},
-    {"max_pool3d_with_indices", MAXIMUM, NULL, NULL, 3, max_pool_with_indices, 2},
-    {"avg_pool1d", AVERAGE, average_pool, NULL, 1},
-    {"avg_pool2d", AVERAGE " divisor_override=None", average_pool, NULL, 2},
-    {"avg_pool3d", AVERAGE " divisor_override=None", average_pool, NULL, 3},
-    {"adaptive_avg_pool1d", "self output_size", adaptive_average, NULL, 1},
-    {"adaptive_avg_pool2d _adaptive_avg_pool2d", "self output_size", adaptive_average, NULL, 2},
-    {"adaptive_avg_pool3d _adaptive_avg_pool3d", "self output_size", adaptive_average, NULL, 3},
-    {"adaptive_max_pool1d", "self output_size", NULL, NULL, 1, adaptive_maximum, 2},
-    {"adaptive_max_pool2d", "self output_size", NULL, NULL, 2, adaptive_maximum, 2},
-    {"adaptive_max_pool3d", "self output_size", NULL, NULL, 3, adaptive_maximum, 2},
+    {"max_pool1d", MAXIMUM, max_pool, nullptr, 1},
+    {"max_pool2d", MAXIMUM, max_pool, nullptr, 2},
+    {"max_pool3d", MAXIMUM, max_pool, nullptr, 3},
+    {"max_pool1d_with_indices", MAXIMUM, nullptr, nullptr, 1, max_pool_with_indices, 2},
+    {"max_pool2d_with_indices", MAXIMUM, nullptr, nullptr, 2, max_pool_with_indices, 2},
+    {"max_pool3d_with_indices", MAXIMUM, nullptr, nullptr, 3, max_pool_with_indices, 2},
+    {"avg_pool1d", AVERAGE, average_pool, nullptr, 1},
+    {"avg_pool2d", AVERAGE " divisor_override=None", average_pool, nullptr, 2},
+    {"avg_pool3d", AVERAGE " divisor_override=None", average_pool, nullptr, 3},
+    {"adaptive_avg_pool1d", "self output_size", adaptive_average, nullptr, 1},
+    {"adaptive_avg_pool2d _adaptive_avg_pool2d", "self output_size", adaptive_average, nullptr, 2},
+    {"adaptive_avg_pool3d _adaptive_avg_pool3d", "self output_size", adaptive_average, nullptr, 3},
+    {"adaptive_max_pool1d", "self output_size", nullptr, nullptr, 1, adaptive_maximum, 2},
+    {"adaptive_max_pool2d", "self output_size", nullptr, nullptr, 2, adaptive_maximum, 2},
+    {"adaptive_max_pool3d", "self output_size", nullptr, nullptr, 3, adaptive_maximum, 2},
     {0},
 };

@@ -159,7 +159,7 @@ static struct tensor *attention_weights(struct trace *t, struct tensor *query, s
     struct ivalue *zero = ivalue_int(t, 0), *one = ivalue_int(t, 1);
     if (!scale)
         scale = number_apply(t, NUM_DIV, one,
-                             number_apply(t, NUM_SQRT, key->sizes.dims[rank - 1], NULL));
+                             number_apply(t, NUM_SQRT, key->sizes.dims[rank - 1], nullptr));
     struct tensor *y = scaled(t, alg_matmul(t, query, alg_swap(t, key, row, rank - 1)), scale);
     rank = y->sizes.rank;
     if (causal) {
@@ -224,7 +224,7 @@ static struct ivalue *multi_head_attention(struct aten_call *c)
     if (mask && mask->sizes.rank == 2 && arg_given(c, 12) && arg_int(c, 12) == 1)
         mask = alg_unsqueeze(t, alg_unsqueeze(t, mask, 1), 1);
     struct tensor *weights =
-        attention_weights(t, projected_heads(c, 0), projected_heads(c, 1), mask, false, NULL);
+        attention_weights(t, projected_heads(c, 0), projected_heads(c, 1), mask, false, nullptr);
     struct tensor *y = alg_swap(t, alg_matmul(t, weights, projected_heads(c, 2)), 1, 2);
     y = alg_reshape(t, y,
                     &(struct sizes){3, {y->sizes.dims[0], y->sizes.dims[1], arg_number(c, 3)}});

@@ -11,7 +11,7 @@ enum { SWAP = 1 << 8, NEGATE = 1 << 9, OPERATION = SWAP - 1 };
 
 static struct ivalue *negated_if(struct aten_call *c, struct ivalue *v)
 {
-    return c->row->variant & NEGATE ? number_apply(c->t, NUM_NOT, v, NULL) : v;
+    return c->row->variant & NEGATE ? number_apply(c->t, NUM_NOT, v, nullptr) : v;
 }
 
 static struct ivalue *arithmetic(struct aten_call *c)
@@ -34,7 +34,8 @@ static struct ivalue *absolute(struct aten_call *c)
 
 static struct ivalue *truth(struct aten_call *c)
 {
-    return number_apply(c->t, NUM_NOT, number_apply(c->t, NUM_NOT, arg_number(c, 0), NULL), NULL);
+    return number_apply(c->t, NUM_NOT, number_apply(c->t, NUM_NOT, arg_number(c, 0), nullptr),
+                        nullptr);
 }
 
 static struct ivalue *item(struct aten_call *c)
@@ -46,13 +47,14 @@ static struct ivalue *whole_power(struct aten_call *c)
 {
     struct ivalue *power = number_apply(c->t, NUM_POW, arg_number(c, 0), arg_number(c, 1));
     bool whole = c->args[0]->kind == IV_INT && c->args[1]->kind == IV_INT && arg_int(c, 1) >= 0;
-    return whole ? number_apply(c->t, NUM_TO_INT, number_apply(c->t, NUM_ROUND, power, NULL), NULL)
+    return whole ? number_apply(c->t, NUM_TO_INT, number_apply(c->t, NUM_ROUND, power, nullptr),
+                                nullptr)
                  : power;
 }
 
 static struct ivalue *round_to_int(struct aten_call *c)
 {
-    return number_apply(c->t, NUM_TO_INT, arithmetic(c), NULL);
+    return number_apply(c->t, NUM_TO_INT, arithmetic(c), nullptr);
 }
 
 static struct ivalue *range_length(struct aten_call *c)
@@ -115,7 +117,7 @@ static struct ivalue *identical(struct aten_call *c)
 static struct ivalue *contains(struct aten_call *c)
 {
     if (c->args[0]->kind == IV_DICT)
-        return ivalue_bool(c->t, ivalue_find(c->t, c->args[0], c->args[1]) != NULL);
+        return ivalue_bool(c->t, ivalue_find(c->t, c->args[0], c->args[1]) != nullptr);
     struct ivalue *any = ivalue_bool(c->t, false), *list = ivalue_expect(c->t, c->args[0], IV_LIST);
     for (int i = 0; i < list->count; i++)
         any = number_apply(c->t, NUM_OR, any, equal_values(c->t, list->items[i], c->args[1]));
@@ -339,14 +341,11 @@ static struct ivalue *assertion(struct aten_call *c)
 static struct ivalue *raise_exception(struct aten_call *c)
 {
     const char *what = c->args[0]->kind == IV_STRING ? c->args[0]->s : "";
-    c->t->op = NULL;
+    c->t->op = nullptr;
     REFUSE(c->t, LKS_INVALID, "the model raises an exception: %.300s", what);
 }
 
-#define NUMERIC(names, parameters, op)                                                             \
-    {                                                                                              \
-        names, parameters, .variant = (op), .value = arithmetic                                    \
-    }
+#define NUMERIC(names, parameters, op) {names, parameters, .variant = (op), .value = arithmetic}
 #define DICT(name) name ".str " name ".int"
 
 const struct aten aten_python[] = {

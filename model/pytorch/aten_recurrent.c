@@ -38,13 +38,13 @@ static struct tensor *run_layer(const struct stack *s, int layer, struct tensor 
 {
     struct trace *t = s->c->t;
     bool is_lstm = s->c->row->variant == LSTM_GATES;
-    struct tensor *weights = packed(s, layer, 0), *biases = NULL;
+    struct tensor *weights = packed(s, layer, 0), *biases = nullptr;
     number_expect(t, x->sizes.dims[2], weights->sizes.dims[weights->sizes.rank - 1]);
     if (s->per_direction == 4)
         biases = alg_concat(t, 2, (struct tensor *[]){packed(s, layer, 2), packed(s, layer, 3)}, 1);
     struct wire *w =
         NODE(t, is_lstm ? "LSTM" : "GRU", wire_of(t, x), weights->wire, packed(s, layer, 1)->wire,
-             wire_of(t, biases), NULL, states[0]->wire, is_lstm ? states[1]->wire : NULL);
+             wire_of(t, biases), nullptr, states[0]->wire, is_lstm ? states[1]->wire : nullptr);
     wire_int(t, w, "hidden_size", number_settle(t, s->width));
     wire_text(t, w, "direction", s->directions == 2 ? "bidirectional" : "forward");
     if (!is_lstm)
@@ -96,7 +96,7 @@ static struct ivalue *recur(struct aten_call *c)
 #define STACKED "input hx params has_biases num_layers dropout train bidirectional batch_first"
 
 const struct aten aten_recurrent[] = {
-    {"lstm.input", STACKED, NULL, NULL, LSTM_GATES, recur, 3},
-    {"gru.input", STACKED, NULL, NULL, GRU_GATES, recur, 2},
+    {"lstm.input", STACKED, nullptr, nullptr, LSTM_GATES, recur, 3},
+    {"gru.input", STACKED, nullptr, nullptr, GRU_GATES, recur, 2},
     {0},
 };

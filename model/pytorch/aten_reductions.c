@@ -159,7 +159,7 @@ static struct ivalue *top(struct aten_call *c)
 /* The variant is the position of the axis. */
 static struct ivalue *sort(struct aten_call *c)
 {
-    struct ivalue *both = ranked(c, c->row->variant, NULL, arg_bool(c, c->row->variant + 1));
+    struct ivalue *both = ranked(c, c->row->variant, nullptr, arg_bool(c, c->row->variant + 1));
     return c->row->results == 2 ? both : both->items[1];
 }
 
@@ -175,8 +175,8 @@ const struct aten aten_reductions[] = {
     {"min", "self", extreme, "ReduceMin"},
     {"amax", "self dim=[] keepdim=False", extreme, "ReduceMax"},
     {"amin", "self dim=[] keepdim=False", extreme, "ReduceMin"},
-    {"max.dim", "self dim keepdim=False", NULL, "ReduceMax", 1, extreme_and_position, 2},
-    {"min.dim", "self dim keepdim=False", NULL, "ReduceMin", 0, extreme_and_position, 2},
+    {"max.dim", "self dim keepdim=False", nullptr, "ReduceMax", 1, extreme_and_position, 2},
+    {"min.dim", "self dim keepdim=False", nullptr, "ReduceMin", 0, extreme_and_position, 2},
     {"argmax", "self dim=None keepdim=False", position, "ArgMax"},
     {"argmin", "self dim=None keepdim=False", position, "ArgMin"},
     {"any", "self", any_or_all, "ReduceMax"},
@@ -185,12 +185,13 @@ const struct aten aten_reductions[] = {
     {"all.dim all.dims", "self dim=None keepdim=False", any_or_all, "ReduceMin"},
     {"var", "self unbiased=True", variance},
     {"std", "self unbiased=True", variance, "Sqrt"},
-    {"var.dim", "self dim unbiased=True keepdim=False", variance, NULL, 1},
+    {"var.dim", "self dim unbiased=True keepdim=False", variance, nullptr, 1},
     {"std.dim", "self dim unbiased=True keepdim=False", variance, "Sqrt", 1},
-    {"var.correction", "self dim=None correction=None keepdim=False", variance, NULL, 1},
+    {"var.correction", "self dim=None correction=None keepdim=False", variance, nullptr, 1},
     {"std.correction", "self dim=None correction=None keepdim=False", variance, "Sqrt", 1},
-    {"var_mean.dim", "self dim unbiased=True keepdim=False", NULL, NULL, 1, variance_and_mean, 2},
-    {"var_mean.correction", "self dim=None correction=None keepdim=False", NULL, NULL, 1,
+    {"var_mean.dim", "self dim unbiased=True keepdim=False", nullptr, nullptr, 1, variance_and_mean,
+     2},
+    {"var_mean.correction", "self dim=None correction=None keepdim=False", nullptr, nullptr, 1,
      variance_and_mean, 2},
     {"norm.Scalar", "self p=2", norm},
     {"norm.ScalarOpt_dim", "self p dim keepdim=False", norm},
@@ -200,8 +201,8 @@ const struct aten aten_reductions[] = {
     {"frobenius_norm.dim", "self dim keepdim=False", frobenius_norm},
     {"cumsum", "self dim dtype=None", cumulative_sum},
     {"topk", "self k dim=-1 largest=True sorted=True", .value = top, .results = 2},
-    {"sort", "self dim=-1 descending=False", NULL, NULL, 1, sort, 2},
-    {"sort.stable", "self stable dim=-1 descending=False", NULL, NULL, 2, sort, 2},
-    {"argsort", "self dim=-1 descending=False", NULL, NULL, 1, sort},
+    {"sort", "self dim=-1 descending=False", nullptr, nullptr, 1, sort, 2},
+    {"sort.stable", "self stable dim=-1 descending=False", nullptr, nullptr, 2, sort, 2},
+    {"argsort", "self dim=-1 descending=False", nullptr, nullptr, 1, sort},
     {0},
 };

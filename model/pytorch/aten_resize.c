@@ -20,7 +20,7 @@ static struct ivalue *scaled_size(struct trace *t, struct ivalue *size, double f
     if (factor >= 1 && factor <= INT32_MAX && factor == floor(factor))
         return number_with(t, NUM_MUL, size, (int64_t)factor);
     return number_apply(t, NUM_FLOOR, number_apply(t, NUM_MUL, size, ivalue_float(t, factor)),
-                        NULL);
+                        nullptr);
 }
 
 /* PyTorch works out the position in float32, so an exact Resize would differ at some sizes. */
@@ -62,12 +62,13 @@ static struct wire *resize_node(struct trace *t, const struct resampling *r)
 {
     struct wire *x = wire_of(t, r->x);
     if (!(r->factors[2] > 0) || r->align_corners)
-        return NODE(t, "Resize", x, NULL, NULL, numbers_wire(t, r->sizes.rank, r->sizes.dims));
+        return NODE(t, "Resize", x, nullptr, nullptr,
+                    numbers_wire(t, r->sizes.rank, r->sizes.dims));
     void *factors;
     struct wire *scales = wire_constant(t, (lks_tensor){LKS_FLOAT32, 1, {r->sizes.rank}}, &factors);
     for (int d = 0; d < r->sizes.rank; d++)
         ((float *)factors)[d] = d < 2 ? 1 : narrowed_factor(t, r, d);
-    return NODE(t, "Resize", x, NULL, scales);
+    return NODE(t, "Resize", x, nullptr, scales);
 }
 
 static bool has_small_whole_factors(struct trace *t, struct resampling *r)
@@ -111,7 +112,7 @@ static struct tensor *resample(struct trace *t, struct resampling *r)
 static struct ivalue *for_axis(struct trace *t, struct ivalue *v, int d)
 {
     v = ivalue_is_sequence(v) ? *ivalue_item(t, v, d) : v;
-    return v->kind == IV_NONE ? NULL : v;
+    return v->kind == IV_NONE ? nullptr : v;
 }
 
 /* `factors` is the position of one argument for all axes or, if `spread`, of the first axis's. */

@@ -269,7 +269,7 @@ static struct tensor *view_narrow(struct trace *t, struct tensor *x, int axis, s
     struct ivalue *end = number_apply(t, NUM_ADD, start, length);
     struct ivalue *outside = number_apply(t, NUM_OR, number_apply(t, NUM_LESS, whole, end),
                                           number_with(t, NUM_LESS, start, 0));
-    number_assume(t, number_apply(t, NUM_NOT, outside, NULL), "an index is out of range");
+    number_assume(t, number_apply(t, NUM_NOT, outside, nullptr), "an index is out of range");
     struct tensor *y = view_slice(t, x, (struct stretch){axis, start, end, 1});
     y->sizes.dims[axis] = ivalue_expect(t, length, IV_INT);
     return y;
@@ -379,8 +379,8 @@ const struct aten aten_views[] = {
     {"alias detach cpu lift_fresh resolve_conj resolve_neg", "self", same},
     {"prim::data", "a", same},
     {"dropout feature_dropout alpha_dropout feature_alpha_dropout", "input p train", dropout},
-    {"view _unsafe_view", "self size", reshape, NULL, 1},
-    {"view_as", "self other", reshape, NULL, 1},
+    {"view _unsafe_view", "self size", reshape, nullptr, 1},
+    {"view_as", "self other", reshape, nullptr, 1},
     {"reshape", "self shape", reshape},
     {"reshape_as", "self other", reshape},
     {"flatten.using_ints", "self start_dim=0 end_dim=-1", flatten},

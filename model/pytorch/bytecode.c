@@ -134,7 +134,7 @@ static void invoke(struct machine *m, const char *name, int64_t count)
     }
     int64_t first = m->stack->count - count;
     const struct aten *row =
-        aten_lookup(t, name, count > 0 && first >= 0 ? m->stack->items[first] : NULL);
+        aten_lookup(t, name, count > 0 && first >= 0 ? m->stack->items[first] : nullptr);
     if (count < 0)
         count = row ? aten_parameter_count(row) : 0;
     struct ivalue **args = pop_many(m, count);
@@ -212,12 +212,12 @@ static const char *raised_from(struct machine *m, int64_t at)
             strcmp(name, "RET") == 0)
             break;
         const struct ivalue *v =
-            i.opcode->run == load_constant ? *ivalue_item(m->t, m->constants, i.x) : NULL;
+            i.opcode->run == load_constant ? *ivalue_item(m->t, m->constants, i.x) : nullptr;
         if (v && v->kind == IV_STRING && strnlen(v->s, 200) > strnlen(message, 200) &&
             strncmp(v->s, "builtins.", 9) != 0)
             message = v->s;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A condition that is not known yet is assumed to avoid an exception, or else is decided. */
@@ -226,10 +226,10 @@ static void branch(struct machine *m)
     struct trace *t = m->t;
     struct ivalue *condition = pop(m);
     bool open = condition->kind == IV_UNKNOWN || condition->formula;
-    const char *if_true = open ? raised_from(m, m->next) : NULL;
-    const char *if_false = open ? raised_from(m, m->next - 1 + m->now.x) : NULL;
+    const char *if_true = open ? raised_from(m, m->next) : nullptr;
+    const char *if_false = open ? raised_from(m, m->next - 1 + m->now.x) : nullptr;
     if ((if_true || if_false) && condition->kind != IV_UNKNOWN)
-        number_assume(t, if_true ? number_apply(t, NUM_NOT, condition, NULL) : condition,
+        number_assume(t, if_true ? number_apply(t, NUM_NOT, condition, nullptr) : condition,
                       trace_text(t, "the model checks: %.200s", if_true ? if_true : if_false));
     if (if_true || (!if_false && !number_decide(t, condition)))
         jump(m);
@@ -361,24 +361,24 @@ static const struct opcode opcodes[] = {
     {"LOAD", load},
     {"MOVE", load},
     {"LOADC", load_constant},
-    {"STORE", store, NULL, 1},
+    {"STORE", store, nullptr, 1},
     {"OP", call_operator},
     {"GET_ATTR", get_attribute},
     {"LIST_CONSTRUCT", make_list},
     {"JF", branch},
     {"JMP", jump},
     {"DROPR", drop},
-    {"DROP", drop, NULL, 1},
+    {"DROP", drop, nullptr, 1},
     {"STOREN", store},
-    {"OPN", call_with_count, NULL, 1},
+    {"OPN", call_with_count, nullptr, 1},
     {"LOOP", loop},
     {"RET", finish},
-    {"WARN", drop, NULL, 2},
+    {"WARN", drop, nullptr, 2},
     {"FORMAT", format},
     {"UN_INITIALIZED", push_none},
     {"LIST_UNPACK", unpack_list},
     {"TUPLE_CONSTRUCT", make_tuple},
-    {"NAMED_TUPLE_CONSTRUCT", make_tuple, NULL, 1},
+    {"NAMED_TUPLE_CONSTRUCT", make_tuple, nullptr, 1},
     {"TUPLE_SLICE", slice_tuple},
     {"DICT_CONSTRUCT", make_dict},
     {"CREATE_OBJECT", make_object},
@@ -405,7 +405,7 @@ static const struct opcode *opcode_named(const char *name)
     for (int i = 0; i < COUNT_OF(opcodes); i++)
         if (opcodes[i].name[0] == name[0] && strcmp(opcodes[i].name, name) == 0)
             return &opcodes[i];
-    return NULL;
+    return nullptr;
 }
 
 struct ivalue *bytecode_entry(struct trace *t, struct ivalue *table, const char *name)

@@ -20,7 +20,7 @@ static void *keep(struct commit *c, const void *bytes, int64_t count, size_t siz
 
 static const char *keep_text(struct commit *c, const char *text)
 {
-    return text ? keep(c, text, (int64_t)strlen(text) + 1, 1) : NULL;
+    return text ? keep(c, text, (int64_t)strlen(text) + 1, 1) : nullptr;
 }
 
 static const char *unique_name(struct commit *c, const char *wish, bool numbered)
@@ -77,7 +77,7 @@ static const char *name_of(struct commit *c, struct wire *w)
 
 static struct port *ports(struct commit *c, struct wire *const *wires, int count)
 {
-    struct port *list = keep(c, NULL, count, sizeof *list);
+    struct port *list = keep(c, nullptr, count, sizeof *list);
     for (int i = 0; i < count; i++)
         list[i].name = name_of(c, wires[i]);
     return list;
@@ -105,7 +105,7 @@ static void make_node(struct commit *c, const struct draft *d, struct node *node
 
 static struct terminal *terminals(struct commit *c, struct trace_terminal *given, int count)
 {
-    struct terminal *list = keep(c, NULL, count, sizeof *list);
+    struct terminal *list = keep(c, nullptr, count, sizeof *list);
     for (int i = 0; i < count; i++) {
         given[i].wire->name = unique_name(c, given[i].name, false);
         list[i] = (struct terminal){given[i].wire->name, given[i].type};
@@ -150,7 +150,7 @@ static void commit(struct trace *t, void *model)
         visit(&c, t->outputs[i].wire);
     if (c.needed)
         qsort((void *)c.needed, (size_t)c.needed_count, sizeof *c.needed, by_program_order);
-    graph->nodes = keep(&c, NULL, graph->node_count = c.needed_count, sizeof *graph->nodes);
+    graph->nodes = keep(&c, nullptr, graph->node_count = c.needed_count, sizeof *graph->nodes);
     for (int i = 0; i < c.needed_count; i++)
         make_node(&c, c.needed[i], &graph->nodes[i]);
     c.model->opsets = keep(&c, &(struct opset){"", TRACE_OPSET}, 1, sizeof(struct opset));
@@ -159,6 +159,6 @@ static void commit(struct trace *t, void *model)
 
 lks_status trace_commit(struct trace *t, lks_model *model)
 {
-    t->op = NULL;
+    t->op = nullptr;
     return trace_run(t, commit, model);
 }

@@ -38,7 +38,7 @@ static const cJSON *parsed(struct reading *r, int document, const char *member)
 /* The program named "model", or else the only one. */
 static const char *program_name(struct trace *t)
 {
-    const char *found = NULL;
+    const char *found = nullptr;
     for (int i = 0; i < t->archive->member_count; i++) {
         const char *name = t->archive->members[i].name;
         if (strncmp(name, "models/", 7) != 0 || !path_has_extension(name, ".json"))
@@ -120,12 +120,12 @@ struct linear {
 static struct linear linear_of(struct trace *t, const char **text, int depth)
 {
     const char *open = strchr(*text, '('), *head = *text + strspn(*text, ", ");
-    if (!open || depth > 2 || strchr("AMIS", *head) == NULL)
+    if (!open || depth > 2 || strchr("AMIS", *head) == nullptr)
         REFUSE(t, LKS_UNSUPPORTED, "an input's size has the formula %.200s", *text);
     *text = open + 1;
-    struct linear y = {NULL, 0, *head == 'M'};
+    struct linear y = {nullptr, 0, *head == 'M'};
     if (*head == 'I')
-        y.offset = clamp64(strtoll(*text, NULL, 10), -INT32_MAX, INT32_MAX);
+        y.offset = clamp64(strtoll(*text, nullptr, 10), -INT32_MAX, INT32_MAX);
     if (*head == 'S' && **text)
         y = (struct linear){trace_text(t, "%.*s", (int)strcspn(*text + 1, "'"), *text + 1), 1};
     for (int i = 0; i < 2 && (*head == 'A' || *head == 'M'); i++) {
@@ -163,7 +163,7 @@ static void assume_range(struct reading *r, const char *symbol, struct ivalue *v
         struct ivalue *limit = ivalue_int(t, program_int(t, bound));
         struct ivalue *beyond =
             number_apply(t, NUM_LESS, upper ? limit : value, upper ? value : limit);
-        number_assume(t, number_apply(t, NUM_NOT, beyond, NULL),
+        number_assume(t, number_apply(t, NUM_NOT, beyond, nullptr),
                       trace_text(t, "%s, where %s is at %s %" PRId64, what, symbol,
                                  upper ? "most" : "least", limit->i));
     }
@@ -228,7 +228,7 @@ static struct ivalue *user_input(struct reading *r, const cJSON *graph, const cJ
     if (strcmp(item->string, "as_sym_int") != 0)
         return program_argument(&r->values, argument);
     const char *name = program_text(t, program_field(t, item, "as_name"));
-    return traced_item(t, traced_input(t, name, &(lks_type){LKS_INT64}, NULL));
+    return traced_item(t, traced_input(t, name, &(lks_type){LKS_INT64}, nullptr));
 }
 
 static void define_input(struct reading *r, const cJSON *graph, const cJSON *spec)
@@ -259,14 +259,14 @@ static const cJSON *result_keys(struct reading *r, const cJSON *module, int coun
     const cJSON *top = cJSON_GetArrayItem(r->documents[RESULT_TREE], 1);
     const cJSON *keys = r->documents[RESULT_KEYS] =
         cJSON_Parse(cJSON_GetStringValue(json_get(top, "context")));
-    return cJSON_IsArray(keys) && cJSON_GetArraySize(keys) == count ? keys : NULL;
+    return cJSON_IsArray(keys) && cJSON_GetArraySize(keys) == count ? keys : nullptr;
 }
 
 static void add_outputs(struct reading *r, const cJSON *module, const cJSON *specs)
 {
     struct trace *t = r->values.t;
     int count = cJSON_GetArraySize(specs), i = 0;
-    const cJSON *keys = result_keys(r, module, count), *key = keys ? keys->child : NULL;
+    const cJSON *keys = result_keys(r, module, count), *key = keys ? keys->child : nullptr;
     for (const cJSON *item = specs->child; item; item = item->next, i++) {
         const cJSON *spec = program_variant(t, item), *argument = program_field(t, spec, "arg");
         if (strcmp(spec->string, "user_output") != 0)
@@ -280,7 +280,7 @@ static void add_outputs(struct reading *r, const cJSON *module, const cJSON *spe
                                                       : trace_text(t, "output_%d", i);
         if (v->kind != IV_NONE && v->kind != IV_UNKNOWN)
             traced_output(t, name, v);
-        key = key ? key->next : NULL;
+        key = key ? key->next : nullptr;
     }
 }
 

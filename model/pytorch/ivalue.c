@@ -94,7 +94,7 @@ struct ivalue **ivalue_find(struct trace *t, struct ivalue *dict, struct ivalue 
             (is_text ? strcmp(other->s, key->s) == 0 : number_settle(t, other) == number))
             return &dict->items[i + 1];
     }
-    return NULL;
+    return nullptr;
 }
 
 void ivalue_check_changeable(struct trace *t, const struct ivalue *v)

@@ -33,7 +33,7 @@ static const lks_tensor *example_for(const struct examples *examples, const char
     for (int i = 0; i < examples->count; i++)
         if (!examples->inputs[i].name || strcmp(examples->inputs[i].name, name) == 0)
             return &examples->inputs[i].shape;
-    return NULL;
+    return nullptr;
 }
 
 /* The first guesses give all inputs one rank. */
@@ -70,7 +70,7 @@ static struct ivalue *tensor_input(struct trace *t, struct attempt *a, const cha
     lks_type declared = *type;
     declared.dtype = type->dtype ? type->dtype : LKS_FLOAT32;
     struct tensor *x = traced_input(t, name, &declared, shape.dims);
-    x->declared = type->dtype ? NULL : &type->dtype;
+    x->declared = type->dtype ? nullptr : &type->dtype;
     for (int d = 0; d < shape.rank; d++)
         if (x->sizes.dims[d]->formula)
             x->sizes.dims[d]->formula->declared = &type->dims[d];
@@ -99,7 +99,7 @@ static struct ivalue *argument_for(struct trace *t, struct attempt *a, struct iv
                "forward takes '%.100s' as %.100s; wrap the model in a module that takes each "
                "tensor as an argument of its own",
                name, type);
-    return traced_item(t, traced_input(t, name, &scalar, NULL));
+    return traced_item(t, traced_input(t, name, &scalar, nullptr));
 }
 
 static void add_outputs(struct trace *t, const char *name, struct ivalue *v, int depth)
@@ -114,7 +114,7 @@ static void add_outputs(struct trace *t, const char *name, struct ivalue *v, int
         return;
     }
     for (int i = v->kind == IV_DICT, step = i + 1; i < v->count; i += step) {
-        const struct ivalue *key = v->kind == IV_DICT ? v->items[i - 1] : NULL;
+        const struct ivalue *key = v->kind == IV_DICT ? v->items[i - 1] : nullptr;
         const char *inner = !key || key->kind != IV_STRING ? trace_text(t, "%s_%d", name, i / step)
                             : depth ? trace_text(t, "%s_%.200s", name, key->s)
                                     : key->s;

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 #include <sleef.h>
+#include <stdckdint.h>
 
 static const char *const onnx_names[] = {
     [NUM_ADD] = "Add",     [NUM_SUB] = "Sub",   [NUM_MUL] = "Mul",       [NUM_DIV] = "Div",
     [NUM_MOD] = "Mod",     [NUM_POW] = "Pow",   [NUM_MIN] = "Min",       [NUM_MAX] = "Max",
     [NUM_EQUAL] = "Equal", [NUM_LESS] = "Less", [NUM_AND] = "And",       [NUM_OR] = "Or",
     [NUM_NOT] = "Not",     [NUM_CEIL] = "Ceil", [NUM_FLOOR] = "Floor",   [NUM_ROUND] = "Round",
-    [NUM_SQRT] = "Sqrt",   [NUM_LOG] = "Log",   [NUM_FLOOR_DIV] = "Div", [NUM_TO_FLOAT] = NULL};
+    [NUM_SQRT] = "Sqrt",   [NUM_LOG] = "Log",   [NUM_FLOOR_DIV] = "Div", [NUM_TO_FLOAT] = nullptr};
 
 static struct ivalue *checked(struct trace *t, struct ivalue *v)
 {
@@ -46,7 +47,7 @@ struct ivalue *number_measured(struct trace *t, enum ivalue_kind kind, struct wi
 {
     struct ivalue *v = ivalue_new(t, kind);
     v->formula = TRACE_NEW(t, struct formula, 1);
-    *v->formula = (struct formula){wire, .has_example = example != NULL};
+    *v->formula = (struct formula){wire, .has_example = example != nullptr};
     v->i = example ? *example : 0;
     return v;
 }
@@ -122,11 +123,11 @@ static bool compute_int(enum arithmetic_op op, int64_t a, int64_t b, int64_t *y)
 {
     switch (op) {
     case NUM_ADD:
-        return !__builtin_add_overflow(a, b, y);
+        return !ckd_add(y, a, b);
     case NUM_SUB:
-        return !__builtin_sub_overflow(a, b, y);
+        return !ckd_sub(y, a, b);
     case NUM_MUL:
-        return !__builtin_mul_overflow(a, b, y);
+        return !ckd_mul(y, a, b);
     case NUM_FLOOR_DIV:
     case NUM_MOD:
         if (b == 0 || (a == INT64_MIN && b == -1))
@@ -214,13 +215,14 @@ static struct ivalue *simplified(struct trace *t, enum arithmetic_op op, struct 
                                  struct ivalue *b)
 {
     if (op == NUM_AND || op == NUM_OR)
-        return b->formula || a->kind != IV_BOOL ? NULL
+        return b->formula || a->kind != IV_BOOL ? nullptr
                : is_true(b) == (op == NUM_AND)  ? a
                                                 : ivalue_bool(t, is_true(b));
     if (op == NUM_NOT)
-        return a->formula->op == NUM_NOT && a->formula->a->kind == IV_BOOL ? a->formula->a : NULL;
+        return a->formula->op == NUM_NOT && a->formula->a->kind == IV_BOOL ? a->formula->a
+                                                                           : nullptr;
     if (a->kind != IV_INT || b->kind != IV_INT)
-        return NULL;
+        return nullptr;
     bool same = number_same(a, b);
     if ((op == NUM_EQUAL || op == NUM_LESS) && same)
         return ivalue_bool(t, op == NUM_EQUAL);
@@ -243,7 +245,7 @@ static struct ivalue *simplified(struct trace *t, enum arithmetic_op op, struct 
                      ((op == NUM_MIN || op == NUM_MAX) && same) ||
                      (op == NUM_MAX && number_is(b, 0) && is_nonnegative(a)) || op == NUM_FLOOR ||
                      op == NUM_CEIL || op == NUM_ROUND || op == NUM_TO_INT;
-    return unchanged ? a : NULL;
+    return unchanged ? a : nullptr;
 }
 
 static struct wire *emit(struct trace *t, enum arithmetic_op op, struct ivalue *a, struct ivalue *b)
@@ -328,7 +330,7 @@ struct ivalue *number_choose(struct trace *t, struct ivalue *condition, struct i
 {
     if (!condition->formula)
         return is_true(condition) ? yes : no;
-    struct ivalue *chosen = number_apply(t, NUM_TO_INT, condition, NULL);
+    struct ivalue *chosen = number_apply(t, NUM_TO_INT, condition, nullptr);
     struct ivalue *step = number_apply(t, NUM_SUB, yes, no);
     return number_apply(t, NUM_ADD, no, number_apply(t, NUM_MUL, chosen, step));
 }
@@ -355,7 +357,7 @@ static void guard(struct trace *t, struct ivalue *condition, const char *what)
     if (!condition->formula || condition->formula->guarded)
         return;
     condition->formula->guarded = true;
-    struct wire *index = number_wire(t, number_apply(t, NUM_NOT, condition, NULL), LKS_INT64, 1);
+    struct wire *index = number_wire(t, number_apply(t, NUM_NOT, condition, nullptr), LKS_INT64, 1);
     struct wire *zero = NODE(t, "Gather", wire_list(t, 1, (int64_t[]){0}), index);
     zero->producer->label = what;
     t->guards = t->guards ? NODE(t, "Add", t->guards, zero) : zero;
@@ -383,7 +385,7 @@ static struct ivalue *example_of(struct trace *t, struct ivalue *v)
     example->i = v->i;
     struct ivalue *holds = v->kind != IV_BOOL ? number_apply(t, NUM_EQUAL, v, example)
                            : v->i             ? v
-                                              : number_apply(t, NUM_NOT, v, NULL);
+                                              : number_apply(t, NUM_NOT, v, nullptr);
     guard(t, holds, t->size_advice);
     return example;
 }

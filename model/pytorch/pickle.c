@@ -47,7 +47,7 @@ struct unpickler {
     struct ivalue stack, memo; /* lists. A mark is NULL. */
 };
 
-static _Noreturn void damaged(struct unpickler *u)
+[[noreturn]] static void damaged(struct unpickler *u)
 {
     REFUSE(u->t, LKS_INVALID, "%s is damaged", u->member);
 }
@@ -184,7 +184,7 @@ static void remember(struct unpickler *u, uint64_t index)
     if (index > (uint64_t)u->memo.count)
         damaged(u);
     if (index == (uint64_t)u->memo.count)
-        ivalue_append(u->t, &u->memo, NULL);
+        ivalue_append(u->t, &u->memo, nullptr);
     u->memo.items[index] = top(u);
 }
 
@@ -207,7 +207,7 @@ static struct ivalue *value_of(struct unpickler *u, int opcode)
     struct trace *t = u->t;
     switch (opcode) {
     case MARK:
-        return NULL;
+        return nullptr;
     case NONE:
         return ivalue_new(t, IV_NONE);
     case NEWTRUE:

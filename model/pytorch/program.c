@@ -18,12 +18,12 @@ void bindings_put(struct bindings *b, const char *name, struct ivalue *v)
 struct ivalue *bindings_get(struct bindings *b, const char *name)
 {
     int number = names_get(&b->numbers, name);
-    return number < 0 ? NULL : b->values.items[number];
+    return number < 0 ? nullptr : b->values.items[number];
 }
 
 const cJSON *program_field(struct trace *t, const cJSON *object, const char *key)
 {
-    const cJSON *item = cJSON_IsObject(object) ? object->child : NULL;
+    const cJSON *item = cJSON_IsObject(object) ? object->child : nullptr;
     for (; item && strcmp(item->string, key) != 0; item = item->next)
         trace_spend(t, 1);
     if (!item)
@@ -176,7 +176,7 @@ static struct ivalue *call_inline(struct bindings *b, const char *name, const cJ
         number_is(*ivalue_item(t, args, 2), 0))
         at = 4;
     else if (strcmp(name, "higher_order::wrap_with_set_grad_enabled") != 0)
-        return NULL;
+        return nullptr;
     struct ivalue **rest = ivalue_item(t, args, at) + 1;
     return call_graph(b, cJSON_GetArrayItem(inputs, at),
                       ivalue_of(t, IV_LIST, args->count - at - 1, rest));
@@ -195,22 +195,22 @@ static void follow_node(struct bindings *b, const cJSON *node)
         const cJSON *kind = json_get(input, "kind");
         const char *keyword = program_text(t, program_field(t, input, "name"));
         bool positional = !*keyword || (cJSON_IsNumber(kind) && program_int(t, kind) == POSITIONAL);
-        keywords[args->count] = positional ? NULL : keyword;
+        keywords[args->count] = positional ? nullptr : keyword;
         ivalue_append(t, args, program_argument(b, program_field(t, input, "arg")));
     }
     struct ivalue *result = call_inline(b, name, inputs, args);
-    bool is_list = result != NULL;
+    bool is_list = result != nullptr;
     if (!result) {
-        const struct aten *row = aten_lookup(t, name, args->count ? args->items[0] : NULL);
+        const struct aten *row = aten_lookup(t, name, args->count ? args->items[0] : nullptr);
         result =
             aten_invoke(t, row, &(struct invocation){name, args->count, args->items, keywords});
     }
-    const cJSON *only = outputs->child && !outputs->child->next ? outputs->child : NULL;
+    const cJSON *only = outputs->child && !outputs->child->next ? outputs->child : nullptr;
     bool whole = only && (!is_list || cJSON_IsArray(program_variant(t, only)));
     t->op = name;
     if (outputs->child)
         program_define(b, whole ? only : outputs, result);
-    t->op = NULL;
+    t->op = nullptr;
 }
 
 void program_follow(struct bindings *b, const cJSON *graph)

@@ -3,6 +3,7 @@
 #include "model/pytorch/algebra.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <string.h>
 
 static const struct {
@@ -29,7 +30,7 @@ static const struct {
     {LKS_UINT64, 29, 35, "torch.UInt64Storage"},
 };
 
-static _Noreturn void refuse_type(struct trace *t, const char *name)
+[[noreturn]] static void refuse_type(struct trace *t, const char *name)
 {
     REFUSE(t, LKS_UNSUPPORTED,
            "PyTorch's type %.100s is not supported; complex and quantized types are not", name);
@@ -77,8 +78,8 @@ static const char *locate(struct trace *t, const struct placement *place, const 
     int64_t last = place->offset, reach;
     bool fits = last >= 0;
     for (int d = 0; fits && d < shape->rank; d++)
-        fits = strides[d] >= 0 && !__builtin_mul_overflow(strides[d], shape->dims[d] - 1, &reach) &&
-               !__builtin_add_overflow(last, reach, &last);
+        fits = strides[d] >= 0 && !ckd_mul(&reach, strides[d], shape->dims[d] - 1) &&
+               !ckd_add(&last, last, reach);
     if (!fits || (uint64_t)last >= storage.size / dtype_size(shape->dtype))
         REFUSE(t, LKS_INVALID, "a tensor %s does not fit in '%.200s', which has %zu bytes",
                tensor_text(shape).text, place->member, storage.size);

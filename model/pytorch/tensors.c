@@ -155,5 +155,5 @@ struct ivalue *traced_item(struct trace *t, struct tensor *x)
                           : dtype_is_float(x->dtype) ? IV_FLOAT
                                                      : IV_INT};
     w = NODE(t, "Reshape", w, wire_list(t, 1, (int64_t[]){1}));
-    return number_measured(t, kind.kind, wire_cast(t, w, number_dtype(&kind)), NULL);
+    return number_measured(t, kind.kind, wire_cast(t, w, number_dtype(&kind)), nullptr);
 }

@@ -70,7 +70,7 @@ const char *trace_text(struct trace *t, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    int size = vsnprintf(NULL, 0, format, args);
+    int size = vsnprintf(nullptr, 0, format, args);
     va_end(args);
     char *text = TRACE_NEW(t, char, (int64_t)size + 1);
     va_start(args, format);

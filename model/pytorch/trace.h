@@ -79,18 +79,18 @@ lks_status trace_run(struct trace *t, void (*follow)(struct trace *t, void *user
 lks_status trace_commit(struct trace *t, lks_model *model);
 
 /* Leaves with the failure that is in `t->err`. */
-_Noreturn void trace_leave(struct trace *t);
+[[noreturn]] void trace_leave(struct trace *t);
 #define REFUSE(t, status, ...) (error_set((t)->err, status, __VA_ARGS__), trace_leave(t))
 void trace_try(struct trace *t, lks_status status);
 /* Ends the trace so that it starts again, with what it has learned about an input. */
-_Noreturn void trace_restart(struct trace *t);
+[[noreturn]] void trace_restart(struct trace *t);
 void trace_spend(struct trace *t, int64_t effort);
 
 void *trace_alloc(struct trace *t, int64_t count, size_t size);
 void *trace_have(struct trace *t, void *allocated);
 #define TRACE_NEW(t, type, count) ((type *)trace_alloc(t, count, sizeof(type)))
 #define TRACE_PUSH(t, array, count)                                                                \
-    ((__typeof__(array))trace_have(t, ARENA_PUSH(&(t)->arena, array, count, (t)->err)))
+    ((typeof(array))trace_have(t, ARENA_PUSH(&(t)->arena, array, count, (t)->err)))
 const char *trace_text(struct trace *t, const char *format, ...) PRINTF_LIKE(2, 3);
 struct mapped_file trace_member(struct trace *t, const char *name);
 

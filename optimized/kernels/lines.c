@@ -131,7 +131,7 @@ SPECIALIZED void fold_along(int fold, const struct bundle *x, const float *centr
         for (int64_t i = 0; i < x->length; i += SUM_BLOCK) {
             for (int64_t r = first; r < min64(first + LANES, x->count); r++)
                 block_along(fold, x->data + r * x->pitch, i, min64(i + SUM_BLOCK, x->length),
-                            v_set(centres[r]), fold == FOLD_KEPT_EXPS ? kept + r * pitch : NULL,
+                            v_set(centres[r]), fold == FOLD_KEPT_EXPS ? kept + r * pitch : nullptr,
                             lanes + (r - first));
             transpose_lanes(lanes, used);
             close_block(fold, lanes, used, totals + first, i == 0);
@@ -198,7 +198,7 @@ void ISA(fold)(enum fold fold, const struct bundle *x, const float *centres, dou
 {
 #define CASE(constant)                                                                             \
     case constant:                                                                                 \
-        fold_with(constant, x, centres, totals, NULL);                                             \
+        fold_with(constant, x, centres, totals, nullptr);                                          \
         break
     switch (fold) {
         CASE(FOLD_SUM);
@@ -234,7 +234,7 @@ void ISA(softmax)(float *y, int64_t y_pitch, const struct bundle *x, float *scra
     float values[MAX_BUNDLE] = {0};
     double totals[MAX_BUNDLE] = {0};
     int64_t pitch = kept_pitch(x);
-    fold_with(FOLD_BOUND, x, values, totals, NULL);
+    fold_with(FOLD_BOUND, x, values, totals, nullptr);
     for (int64_t r = 0; r < x->count; r++)
         values[r] = (float)totals[r];
     fold_with(FOLD_KEPT_EXPS, x, values, totals, scratch);

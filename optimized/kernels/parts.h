@@ -7,7 +7,7 @@
 #include SIMD_HEADER
 
 /* For a function whose constant arguments must be folded into each caller. */
-#define SPECIALIZED static inline __attribute__((always_inline))
+#define SPECIALIZED [[gnu::always_inline]] static inline
 #ifndef IN_REGISTERS
 #define IN_REGISTERS true
 #define UNROLL _Pragma("GCC unroll 16")

@@ -142,8 +142,8 @@ SPECIALIZED void turn_as(lks_dtype dtype, vf *to, const char *from, int64_t pitc
 }
 
 /* Turns one vector from each of `columns` columns across. Each has `bytes` left to read. */
-__attribute__((noinline)) static void turn(lks_dtype dtype, vf *to, const char *from, int64_t pitch,
-                                           int64_t columns, int64_t bytes, int64_t ahead)
+[[gnu::noinline]] static void turn(lks_dtype dtype, vf *to, const char *from, int64_t pitch,
+                                   int64_t columns, int64_t bytes, int64_t ahead)
 {
     char edge[LANES][LANES * 4];
     if (columns < LANES || bytes < vector_bytes(dtype)) {
@@ -199,7 +199,7 @@ SPECIALIZED void pass_word(struct form f, const struct stored_part *p, struct si
             vf w = words[v * LANES];
             if (is_coded(f))
                 w = decode(f, w, i, p->scales + at + v * LANES,
-                           f.has_zeros ? p->zeros + at + v * LANES : NULL);
+                           f.has_zeros ? p->zeros + at + v * LANES : nullptr);
             if (f.multiplies)
                 g->sums[v] = v_fma(v_set(s.x[term + i]), w, g->sums[v]);
             else
@@ -238,7 +238,7 @@ SPECIALIZED void by_columns(struct form f, const struct stored_part *part, struc
         UNROLL
         for (int64_t v = 0; v < g.vectors; v++) {
             g.sums[v] = v_set(0);
-            g.out[v] = f.multiplies ? NULL : panel_row(s, &p, g.column + v * LANES);
+            g.out[v] = f.multiplies ? nullptr : panel_row(s, &p, g.column + v * LANES);
         }
         sweep_columns(f, &p, s, &g);
         UNROLL
@@ -268,13 +268,11 @@ SPECIALIZED void read_codes(struct form f, const struct stored_part *p, struct s
 
 /* One function for each type and sink, so that the compiler allots registers to each apart. */
 #define READERS(name, how, dtype, bits)                                                            \
-    __attribute__((noinline)) static void multiply_##name(const struct stored_part *p,             \
-                                                          struct sink s)                           \
+    [[gnu::noinline]] static void multiply_##name(const struct stored_part *p, struct sink s)      \
     {                                                                                              \
         how((struct form){dtype, bits, .multiplies = true}, p, s);                                 \
     }                                                                                              \
-    __attribute__((noinline)) static void unpack_##name(const struct stored_part *p,               \
-                                                        struct sink s)                             \
+    [[gnu::noinline]] static void unpack_##name(const struct stored_part *p, struct sink s)        \
     {                                                                                              \
         how((struct form){dtype, bits}, p, s);                                                     \
     }

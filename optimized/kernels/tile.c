@@ -133,7 +133,7 @@ SPECIALIZED void compute(enum tile_kind kind, int rows, int vectors, int columns
 
 /* One function for each kind and height, so that the compiler allots registers to each apart. */
 #define TILE_FUNCTION(name, kind, rows)                                                            \
-    __attribute__((noinline)) static void name(const struct tile *t)                               \
+    [[gnu::noinline]] static void name(const struct tile *t)                                       \
     {                                                                                              \
         any_width(kind, rows, t);                                                                  \
     }

@@ -129,7 +129,7 @@ static struct slot bound(struct builder *b, int input, const char *name, float a
 {
     if (attr_find(b->call, name))
         return attribute(b, name);
-    return b->in[input] ? reshaped(b, *b->in[input], 0, NULL) : scalar(b, absent);
+    return b->in[input] ? reshaped(b, *b->in[input], 0, nullptr) : scalar(b, absent);
 }
 
 /* Against a number other than zero, NaN and the sign of zero need no care. */

@@ -278,9 +278,8 @@ static bool multi_head(struct builder *b)
 }
 
 /* Lays each sample's new keys and values at their positions in the caches, whose ends are new. */
-static lks_status place_tokens(const struct step *step, struct frame *frame, lks_error *err)
+static lks_status place_tokens(const struct step *step, struct frame *, lks_error *err)
 {
-    (void)frame;
     const struct attention *a = step->params;
     for (int64_t sample = 0; sample < a->q.batch; sample++) {
         int64_t length = length_in(a, &step->in[2], sample), position = first_position(a, length);

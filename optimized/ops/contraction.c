@@ -100,7 +100,7 @@ static bool find_rows(struct sweep *s, const int64_t *index)
             at[first + d] = window_source(w, d, index[first + d], tap[d]);
             inside &= at[first + d] >= 0 && at[first + d] < w->in[d];
         }
-        s->rows[count++] = inside ? slot_at(x, at) : NULL;
+        s->rows[count++] = inside ? slot_at(x, at) : nullptr;
         all &= inside;
     } while (w->rank > 1 && index_next(tap, w->kernel, w->rank - 1));
     return all;
@@ -252,7 +252,7 @@ static void run(const struct task *task)
     for (int64_t term = p->terms.begin; term < p->terms.end; term += p->block) {
         s.terms = (struct range){term, min64(term + p->block, p->terms.end)};
         s.tile.resume = term > p->terms.begin;
-        s.tile.finish = s.terms.end == p->terms.end ? &finish : NULL;
+        s.tile.finish = s.terms.end == p->terms.end ? &finish : nullptr;
         if (p->fetches)
             plan_fetching(&s);
         struct box at = task->box;
@@ -353,7 +353,7 @@ static struct slot contract_terms(struct builder *b, const struct contraction *c
     struct params *p = NEW(b, struct params, 1);
     *p = (struct params){
         .c = *c,
-        .kernel = {c->name, .run = run, .local = true, .reach = c->window.rank ? reach : NULL,
+        .kernel = {c->name, .run = run, .local = true, .reach = c->window.rank ? reach : nullptr,
                    .whole_inputs = 1U << PANELS, .unaligned_inputs = 1U << PANELS,
                    .absorb = absorb},
         .line = line_of(c, &out, &in[PANELS]),

@@ -27,7 +27,7 @@ static bool conv(struct builder *b)
 static bool pool(struct builder *b, struct contraction *c, const struct slot *x)
 {
     const struct call *call = b->call;
-    must(b, window_of(call, call->in[0], NULL, &c->window));
+    must(b, window_of(call, call->in[0], nullptr, &c->window));
     if (!window_fits(&c->window) || (call->out_count > 1 && b->node->outputs[1].value != NO_VALUE))
         return false;
     c->channel = 1;
@@ -35,12 +35,12 @@ static bool pool(struct builder *b, struct contraction *c, const struct slot *x)
     c->outputs = x->dims[1];
     lks_tensor y = tensor_like(call->out, LKS_FLOAT32);
     if (c->kind == TILE_MAXIMUM) {
-        b->out[0] = contract(b, c, &y, *x, NULL);
+        b->out[0] = contract(b, c, &y, *x, nullptr);
         return true;
     }
     int64_t width = b->kernels->panel;
     lks_tensor row = tensor_of(LKS_FLOAT32, 1, &width);
-    struct slot ones = new_slot(b, &row, NULL);
+    struct slot ones = new_slot(b, &row, nullptr);
     copy_into(b, ones, scalar(b, 1));
     ones = slot_broadcast(ones, 3, (int64_t[]){ceil_div(c->outputs, width), c->window.taps, width});
     b->out[0] = contract(b, c, &y, *x, &ones);

@@ -64,7 +64,7 @@ static void flush(struct walk *w)
             t->stretches = &w->taps[i].stretch;
             t->b = weights + panel * panels->strides[0] + term * width;
             t->resume = i > 0;
-            t->finish = i + 1 >= w->tap_count ? &finish : NULL;
+            t->finish = i + 1 >= w->tap_count ? &finish : nullptr;
             w->task->kernels->tile(w->p->kind, t);
         }
         within += t->columns;

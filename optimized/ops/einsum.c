@@ -3,6 +3,8 @@
 #include "optimized/ops/table.h"
 #include "ref/rules/equation.h"
 
+#include <stdckdint.h>
+
 /* A slot with one axis for each label of the equation, of length 1 for those that it lacks. */
 struct term {
     struct slot values;
@@ -75,7 +77,7 @@ static bool is_countable(const struct equation *e)
 {
     int64_t count = 1;
     for (int label = 0; label < e->label_count; label++)
-        if (__builtin_mul_overflow(count, e->sizes[label], &count))
+        if (ckd_mul(&count, count, e->sizes[label]))
             return false;
     return true;
 }

@@ -35,7 +35,7 @@ void lower_to_reference(struct builder *b)
         if (node->outputs[i].value == NO_VALUE)
             continue;
         stand_ins[count].value = node->outputs[i].value;
-        slots[count++] = b->out[i] = new_slot(b, &b->call->out[i], NULL);
+        slots[count++] = b->out[i] = new_slot(b, &b->call->out[i], nullptr);
     }
     int outputs = count;
     for (int i = 0; i < node->input_count; i++) {

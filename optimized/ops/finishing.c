@@ -15,7 +15,7 @@ static int other_operand(const struct step *step, int i, enum map_op op)
 static int added_operand(const struct step *step, int i, bool same_for_all_pixels)
 {
     int reg = other_operand(step, i, MAP_add);
-    const struct slot *operand = reg ? step_operand(step, reg) : NULL;
+    const struct slot *operand = reg ? step_operand(step, reg) : nullptr;
     for (int d = 0; operand && d < operand->rank; d++)
         if (d == step->unit_axis
                 ? !slot_is_unit(operand, d)

@@ -16,9 +16,8 @@ struct addressing {
     int64_t lengths[LKS_MAX_RANK], strides[LKS_MAX_RANK];
 };
 
-static lks_status list_slices(const struct step *step, struct frame *frame, lks_error *err)
+static lks_status list_slices(const struct step *step, struct frame *, lks_error *err)
 {
-    (void)frame;
     const struct addressing *a = step->params;
     const struct call call = {.err = err};
     int64_t at[LKS_MAX_RANK] = {0}, *slices = slot_at(step->out, at), next = 0;
@@ -52,7 +51,7 @@ static bool gather_slices(struct builder *b, struct slot x, int axis, struct add
     struct addressing *a = NEW(b, struct addressing, 1);
     *a = addressing;
     lks_tensor shape = {LKS_INT64, 1, {box_count(&a->positions)}};
-    struct slot list = new_slot(b, &shape, NULL), indices = row_major(b, *b->in[1]);
+    struct slot list = new_slot(b, &shape, nullptr), indices = row_major(b, *b->in[1]);
     struct step *step = add_step(b, &listing_kernel, a, 1, &list, 1, &indices);
     /* Constant indices name other slices when the data changes shape. */
     const lks_tensor *data = b->call->in[0];

@@ -151,9 +151,8 @@ static void fold_bundle(const struct task *task, const struct bundle *x, void *o
 }
 
 static void softmax_bundle(const struct task *task, const struct bundle *x, void *out,
-                           const float *centres)
+                           const float *)
 {
-    (void)centres;
     const struct params *p = task->step->params;
     int64_t pitch = task->out->strides[p->side_by_side ? p->axis : p->beside];
     if (!is_short(x)) {
@@ -167,15 +166,14 @@ static void softmax_bundle(const struct task *task, const struct bundle *x, void
               x);
 }
 
-static void layer_bundle(const struct task *task, const struct bundle *x, void *out,
-                         const float *centres)
+static void layer_bundle(const struct task *task, const struct bundle *x, void *out, const float *)
 {
-    (void)centres;
     const struct step *step = task->step;
     const struct params *p = step->params;
     struct layer layer = p->layer;
     layer.scale = slot_at(&step->in[1], (int64_t[LKS_MAX_RANK]){0});
-    layer.bias = step->first_operand > 2 ? slot_at(&step->in[2], (int64_t[LKS_MAX_RANK]){0}) : NULL;
+    layer.bias =
+        step->first_operand > 2 ? slot_at(&step->in[2], (int64_t[LKS_MAX_RANK]){0}) : nullptr;
     task->kernels->normalize(out, task->out->strides[p->beside], x, &layer);
 }
 
@@ -247,7 +245,7 @@ static void fold_into(struct builder *b, const struct kernel *kernel, struct slo
     struct slot in[] = {l->x, centres ? slot_broadcast(*centres, out.rank, out.dims) : l->x};
     struct step *step = add_line_step(b, kernel, l, out, centres ? 2 : 1, in);
     struct params *p = step->params;
-    p->has_centres = centres != NULL;
+    p->has_centres = centres != nullptr;
     p->fold = fold;
     p->divisor = divisor;
     step->cost =
@@ -272,7 +270,7 @@ static struct lined fold_blocks(struct builder *b, const struct lined *l, enum f
     part.axis++;
     struct slot out = slot_insert_axis(slot_slice(results.x, axis, 0, 1, full), part.axis);
     struct slot repeated = centres ? slot_insert_axis(*centres, part.axis) : out;
-    fold_into(b, &fold_kernel, out, &part, fold, centres ? &repeated : NULL, 1);
+    fold_into(b, &fold_kernel, out, &part, fold, centres ? &repeated : nullptr, 1);
     return results;
 }
 
@@ -286,7 +284,7 @@ static struct slot fold_and_divide(struct builder *b, const struct lined *l, enu
         fold_into(b, &fold_kernel, out, l, fold, centres, divisor);
     } else {
         struct lined blocks = fold_blocks(b, l, fold, centres);
-        fold_into(b, fold <= FOLD_EXPS ? &total_kernel : &fold_kernel, out, &blocks, fold, NULL,
+        fold_into(b, fold <= FOLD_EXPS ? &total_kernel : &fold_kernel, out, &blocks, fold, nullptr,
                   divisor);
     }
     return out;
@@ -306,16 +304,16 @@ struct slot average_lines(struct builder *b, const struct lined *l, enum fold fo
 
 struct slot line_norms(struct builder *b, const struct lined *l, int64_t p)
 {
-    return p == 1 ? fold_lines(b, l, FOLD_MAGNITUDES, NULL)
-                  : map1(b, MAP_sqrt, fold_lines(b, l, FOLD_SQUARES, NULL));
+    return p == 1 ? fold_lines(b, l, FOLD_MAGNITUDES, nullptr)
+                  : map1(b, MAP_sqrt, fold_lines(b, l, FOLD_SQUARES, nullptr));
 }
 
 static struct slot softmax_in_passes(struct builder *b, const struct lined *l)
 {
-    struct slot e = map1(b, MAP_exp, map2(b, MAP_sub, l->x, fold_lines(b, l, FOLD_MAX, NULL)));
+    struct slot e = map1(b, MAP_exp, map2(b, MAP_sub, l->x, fold_lines(b, l, FOLD_MAX, nullptr)));
     struct lined terms = line_up(b, e, 1U << l->axis);
     return map2(b, MAP_mul, e,
-                map2(b, MAP_div, scalar(b, 1), fold_lines(b, &terms, FOLD_SUM, NULL)));
+                map2(b, MAP_div, scalar(b, 1), fold_lines(b, &terms, FOLD_SUM, nullptr)));
 }
 
 struct slot softmax_lines(struct builder *b, const struct lined *l)

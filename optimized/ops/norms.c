@@ -10,7 +10,7 @@ struct moments {
 
 static struct moments moments_of(struct builder *b, struct lined l)
 {
-    struct slot mean = average_lines(b, &l, FOLD_SUM, NULL);
+    struct slot mean = average_lines(b, &l, FOLD_SUM, nullptr);
     return (struct moments){mean, average_lines(b, &l, FOLD_SQUARES, &mean)};
 }
 
@@ -101,7 +101,7 @@ static bool layer_norm(struct builder *b)
     }
     struct moments m =
         b->code ? moments_of(b, l)
-                : (struct moments){scalar(b, 0), average_lines(b, &l, FOLD_SQUARES, NULL)};
+                : (struct moments){scalar(b, 0), average_lines(b, &l, FOLD_SQUARES, nullptr)};
     struct slot inverse = map2(b, MAP_div, scalar(b, 1), deviation(b, m.variance));
     struct slot y = map2(b, MAP_mul, b->code ? map2(b, MAP_sub, x, m.mean) : x, inverse);
     b->out[0] =
@@ -125,7 +125,7 @@ static bool skip_norm(struct builder *b)
         sum = map2(b, MAP_add, sum, *given[b->code ? 4 : 3]);
     if (outer->out_count > SKIP_SUM)
         b->out[SKIP_SUM] = sum;
-    b->in = (const struct slot *[MAX_OP_INPUTS]){&sum, given[2], b->code ? given[3] : NULL};
+    b->in = (const struct slot *[MAX_OP_INPUTS]){&sum, given[2], b->code ? given[3] : nullptr};
     b->call = &inner;
     bool lowered = layer_norm(b);
     b->call = outer;

@@ -6,7 +6,7 @@
 static struct slot constant_of(struct builder *b)
 {
     if (b->in[2] && slot_count(b->in[2]) > 0)
-        return reshaped(b, *b->in[2], 0, NULL);
+        return reshaped(b, *b->in[2], 0, nullptr);
     lks_tensor element = {b->call->out->dtype, .data = NEW(b, int64_t, 1)};
     pad_constant(b->call, element.data);
     return fixed_slot(b, &element, FROM_WEIGHTS);
@@ -18,7 +18,7 @@ static struct choice choice_of(struct builder *b, const struct padding *padding,
     int64_t added = a->before + a->after;
     if (added == 0)
         return (struct choice){0};
-    int64_t *sources = padding->mode == PAD_CONSTANT ? NULL : NEW(b, int64_t, added);
+    int64_t *sources = padding->mode == PAD_CONSTANT ? nullptr : NEW(b, int64_t, added);
     for (int64_t i = 0; sources && i < added; i++)
         sources[i] = pad_source(padding, axis, i < a->before ? i : i + a->length);
     return (struct choice){a->length + added, {a->before, a->before + a->length}, sources};

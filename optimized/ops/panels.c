@@ -34,7 +34,7 @@ struct slot pack_panels(struct builder *b, struct slot weights, int term_axes)
     struct slot from = by_panel(slot_slice(weights, last, 0, 1, full * width), term_axes, width);
     lks_tensor shape = slot_shape(&from);
     shape.dims[axis] = ceil_div(outputs, width);
-    struct slot panels = new_slot(b, &shape, NULL);
+    struct slot panels = new_slot(b, &shape, nullptr);
     copy_into(b, slot_slice(panels, axis, 0, 1, full), from);
     if (rest) {
         struct slot end = slot_pick(panels, axis, full);

@@ -59,8 +59,8 @@ struct runs {
 };
 
 /* Each run is moved in pieces, of which the last overlaps the one before it. */
-static inline __attribute__((always_inline)) void move_runs(struct runs r, const int64_t *sources,
-                                                            int64_t count, int64_t piece)
+[[gnu::always_inline]] static inline void move_runs(struct runs r, const int64_t *sources,
+                                                    int64_t count, int64_t piece)
 {
     int64_t last = r.bytes - piece;
     if (last == 0) {
@@ -262,8 +262,8 @@ static struct slot add_pick(struct builder *b, struct slot x, const struct choic
 struct slot pick(struct builder *b, struct slot x, const struct choice *choices,
                  const struct slot *constant)
 {
-    struct slot element = constant ? reshaped(b, *constant, 0, NULL) : x;
-    return add_pick(b, x, choices, -1, constant ? &element : NULL);
+    struct slot element = constant ? reshaped(b, *constant, 0, nullptr) : x;
+    return add_pick(b, x, choices, -1, constant ? &element : nullptr);
 }
 
 struct slot pick_listed(struct builder *b, struct slot x, int axis, struct slot list)

@@ -29,7 +29,7 @@ struct slot dequantized(struct builder *b, struct slot x, struct slot scale, str
 
 struct slot single(struct builder *b, const struct slot *input)
 {
-    return input ? reshaped(b, *input, 0, NULL) : scalar(b, 0);
+    return input ? reshaped(b, *input, 0, nullptr) : scalar(b, 0);
 }
 
 /* The scale or the zero point, shaped to broadcast over input 0. */
@@ -87,8 +87,8 @@ static bool dynamic_quantize(struct builder *b)
     struct slot x = *b->in[0], none = scalar(b, 0);
     struct lined all =
         line_up(b, x.rank ? x : slot_insert_axis(x, 0), x.rank ? axes_from(0, x.rank) : 1);
-    struct slot least = fold_lines(b, &all, FOLD_MIN, NULL),
-                most = fold_lines(b, &all, FOLD_MAX, NULL);
+    struct slot least = fold_lines(b, &all, FOLD_MIN, nullptr),
+                most = fold_lines(b, &all, FOLD_MAX, nullptr);
     struct slot low = map2(b, MAP_min, single(b, &least), none);
     struct slot range = map2(b, MAP_sub, map2(b, MAP_max, single(b, &most), none), low);
     struct slot scale =

@@ -28,7 +28,7 @@ static const struct slot *slot_for(const struct builder *b, const lks_tensor *in
     for (int i = 0; input && i < b->call->in_count; i++)
         if (b->call->in[i] == input)
             return b->in[i];
-    return NULL;
+    return nullptr;
 }
 
 static struct slot parameter(struct builder *b, const lks_tensor *input, float absent)

@@ -85,7 +85,7 @@ static void recur(const struct walk *w, int input, int64_t first, int64_t end)
     const struct slot *panels = &w->task->step->in[input];
     int64_t count = panels->dims[1], width = panels->dims[3];
     struct stretch stretch = {.length = w->n};
-    struct tile_finish finish = {.bias = w->p->has_bias ? row_of(w, BIAS, first) : NULL};
+    struct tile_finish finish = {.bias = w->p->has_bias ? row_of(w, BIAS, first) : nullptr};
     struct tile t = {&stretch, 1, w->count, .b_stride = width, .finish = &finish};
     for (int r = 0; r < MAX_TILE_ROWS; r++) {
         const struct sample *s = &w->samples[r < w->count ? r : 0];
@@ -110,15 +110,15 @@ static const float *gru_state(struct walk *w, const struct sample *s)
 {
     float *linear = s->from_h + 2 * w->n;
     if (!w->p->resets_first)
-        keep(w, linear, apply(w, MAP_mul, linear, gate(w, s, 1, 0, NULL)));
-    const float *z = gate(w, s, 0, 0, NULL), *candidate = gate(w, s, 2, 1, NULL);
+        keep(w, linear, apply(w, MAP_mul, linear, gate(w, s, 1, 0, nullptr)));
+    const float *z = gate(w, s, 0, 0, nullptr), *candidate = gate(w, s, 2, 1, nullptr);
     const float *taken = apply(w, MAP_mul, apply(w, MAP_sub, w->ones, z), candidate);
     return apply(w, MAP_add, taken, apply(w, MAP_mul, z, s->h));
 }
 
 static const float *lstm_state(struct walk *w, const struct sample *s)
 {
-    const float *in = gate(w, s, 0, 0, s->c), *candidate = gate(w, s, 3, 1, NULL);
+    const float *in = gate(w, s, 0, 0, s->c), *candidate = gate(w, s, 3, 1, nullptr);
     const float *forget = w->p->coupled ? apply(w, MAP_sub, w->ones, in) : gate(w, s, 2, 0, s->c);
     const float *kept = apply(w, MAP_mul, forget, s->c);
     keep(w, s->c, apply(w, MAP_add, kept, apply(w, MAP_mul, in, candidate)));
@@ -147,12 +147,12 @@ static void advance(struct walk *w, const struct sample *all, int count)
     struct sample *end = w->samples + w->count;
     if (w->p->resets_first) {
         for (struct sample *s = w->samples; s < end; s++, w->temporary = temporaries)
-            keep(w, s->reset, apply(w, MAP_mul, gate(w, s, 1, 0, NULL), s->h));
+            keep(w, s->reset, apply(w, MAP_mul, gate(w, s, 1, 0, nullptr), s->h));
         recur(w, RESET_PANELS, 2 * w->n, 3 * w->n);
     }
     for (struct sample *s = w->samples; s < end; s++, w->temporary = temporaries) {
         keep(w, s->h,
-             r->gates == 1   ? gate(w, s, 0, 0, NULL)
+             r->gates == 1   ? gate(w, s, 0, 0, nullptr)
              : r->gates == 3 ? gru_state(w, s)
                              : lstm_state(w, s));
         keep(w, s->y + time_of(w, s) * w->task->out->strides[2], s->h);

@@ -19,7 +19,7 @@ static struct slot log_of_exps(struct builder *b, const struct lined *l, struct 
 
 static struct slot log_sum_exp(struct builder *b, const struct lined *l)
 {
-    struct slot max = fold_lines(b, l, FOLD_MAX, NULL);
+    struct slot max = fold_lines(b, l, FOLD_MAX, nullptr);
     struct slot finite = map2(b, MAP_less, map1(b, MAP_abs, max), scalar(b, INFINITY));
     return map3(b, MAP_if_zero, finite, max, map2(b, MAP_add, max, log_of_exps(b, l, max)));
 }
@@ -35,11 +35,11 @@ static bool reduce_over(struct builder *b, uint32_t axes, int code)
     if (!axes)
         return false;
     struct lined l = line_up(b, converted(b, *b->in[0], LKS_FLOAT32), axes);
-    return give(b, code == MEAN          ? average_lines(b, &l, FOLD_SUM, NULL)
+    return give(b, code == MEAN          ? average_lines(b, &l, FOLD_SUM, nullptr)
                    : code == L2          ? line_norms(b, &l, 2)
-                   : code == LOG_SUM     ? map1(b, MAP_log, fold_lines(b, &l, FOLD_SUM, NULL))
+                   : code == LOG_SUM     ? map1(b, MAP_log, fold_lines(b, &l, FOLD_SUM, nullptr))
                    : code == LOG_SUM_EXP ? log_sum_exp(b, &l)
-                                         : fold_lines(b, &l, code, NULL));
+                                         : fold_lines(b, &l, code, nullptr));
 }
 
 static bool reduce(struct builder *b)
@@ -67,7 +67,7 @@ static bool position(struct builder *b)
     if (b->in[0]->dims[axis] > MAX_POSITIONS)
         return false;
     struct lined l = line_up(b, converted(b, *b->in[0], LKS_FLOAT32), one_axis(axis));
-    struct slot extremes = fold_lines(b, &l, b->code, NULL);
+    struct slot extremes = fold_lines(b, &l, b->code, nullptr);
     bool last = attr_of(b->call, "select_last_index")->i != 0;
     return give(b, fold_lines(b, &l, last ? FOLD_LAST : FOLD_FIRST, &extremes));
 }
@@ -88,7 +88,7 @@ static bool softmax(struct builder *b)
 static bool log_softmax(struct builder *b)
 {
     struct lined l = softmax_input(b);
-    struct slot max = fold_lines(b, &l, FOLD_MAX, NULL), log_sum = log_of_exps(b, &l, max);
+    struct slot max = fold_lines(b, &l, FOLD_MAX, nullptr), log_sum = log_of_exps(b, &l, max);
     return give(b, rescaled(b, l.x, max, scalar(b, 1), map1(b, MAP_neg, log_sum)));
 }
 

@@ -43,7 +43,7 @@ struct slot rescaled(struct builder *b, struct slot x, struct slot centre, struc
         return map3(b, MAP_fma, map2(b, MAP_sub, x, centre), gain, bias);
     lks_tensor shape = slot_shape(&x);
     struct slot out = new_slot_after(b, &shape, order, &x);
-    struct step *step = add_step(b, &rescale_kernel, NULL, 1, &out, INPUTS, in);
+    struct step *step = add_step(b, &rescale_kernel, nullptr, 1, &out, INPUTS, in);
     step->unit_axis = axis;
     step->cost = 0.2;
     return out;

@@ -46,8 +46,8 @@ static void run(const struct task *task)
     int inner = innermost_axis(task, held);
     int64_t length = box_merge(&task->box, inner, slots, COUNT_OF(slots), &held);
     held = (held & ~wrapping_axes(x)) | own;
-    struct sheet to = {NULL, y->strides[p->axis], stride_along(y, inner)};
-    struct sheet from = {NULL, x->strides[p->axis], stride_along(x, inner)};
+    struct sheet to = {nullptr, y->strides[p->axis], stride_along(y, inner)};
+    struct sheet from = {nullptr, x->strides[p->axis], stride_along(x, inner)};
     struct box at = task->box;
     do {
         struct box source = at;
@@ -127,7 +127,7 @@ static bool nearest(struct builder *b, const struct resize *resize)
             sources[i] = resize_taps(resize, d, i, &weight).first;
         choices[d] = (struct choice){a->out, .sources = sources, .ascending = true};
     }
-    b->out[0] = pick(b, *b->in[0], choices, NULL);
+    b->out[0] = pick(b, *b->in[0], choices, nullptr);
     return true;
 }
 

@@ -23,19 +23,18 @@ struct slot join_heads(struct builder *b, struct slot heads)
 struct slot new_heads(struct builder *b, const int64_t *dims)
 {
     lks_tensor shape = tensor_of(LKS_FLOAT32, 4, dims);
-    return new_slot(b, &shape, b->call->out->rank == 4 ? NULL : (int[]){0, 2, 1, 3});
+    return new_slot(b, &shape, b->call->out->rank == 4 ? nullptr : (int[]){0, 2, 1, 3});
 }
 
 static const void *positions_of(const struct step *step)
 {
     return step->first_operand > POSITIONS
                ? slot_at(&step->in[POSITIONS], (int64_t[LKS_MAX_RANK]){0})
-               : NULL;
+               : nullptr;
 }
 
-static lks_status check_positions(const struct step *step, struct frame *frame, lks_error *err)
+static lks_status check_positions(const struct step *step, struct frame *, lks_error *err)
 {
-    (void)frame;
     lks_status status = check_rotation(step->params, positions_of(step), err);
     if (status != LKS_OK)
         node_blame(step->node, err);

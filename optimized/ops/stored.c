@@ -14,7 +14,7 @@
 /* A single row takes this many columns of floats at a time, so that it reads long runs. */
 #define ROW_COLUMNS 4096
 
-_Static_assert(CHAIN_TERMS % CHUNK_TERMS == 0, "a chain restarts between chunks");
+static_assert(CHAIN_TERMS % CHUNK_TERMS == 0, "a chain restarts between chunks");
 
 enum { LEFT, RIGHT, SCALES, ZEROS };
 
@@ -209,7 +209,7 @@ static struct slot add_product(struct builder *b, struct stored_operand w, const
     int64_t height = min64(shape->dims[rows], TASK_ROWS);
     struct stored_operand *p = NEW(b, struct stored_operand, 1);
     *p = w;
-    struct slot out = new_slot(b, shape, NULL);
+    struct slot out = new_slot(b, shape, nullptr);
     struct step *step = add_step(b, &stored_kernel, p, 1, &out, count, in);
     step->order[rows] = columns;
     step->order[columns] = rows;
@@ -240,7 +240,7 @@ struct slot multiply_in_place(struct builder *b, const lks_tensor *shape, struct
 
 static struct stored by_column(lks_dtype dtype, const struct slot *s, int64_t columns)
 {
-    return (struct stored){NULL, dtype, true, slot_count(s) / columns * s->buffer->element_size};
+    return (struct stored){nullptr, dtype, true, slot_count(s) / columns * s->buffer->element_size};
 }
 
 static bool matmul_nbits(struct builder *b)

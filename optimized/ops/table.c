@@ -19,5 +19,5 @@ const struct lowering *lowering_for(const struct op *op)
             if (row->name[0] == op->name[0] && strcmp(row->name, op->name) == 0 &&
                 strcmp(row->domain ? row->domain : "", op->domain ? op->domain : "") == 0)
                 return row;
-    return NULL;
+    return nullptr;
 }

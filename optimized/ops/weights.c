@@ -24,9 +24,9 @@ struct slot weight_slot(struct builder *b, const struct weight *weight)
         t.data = (void *)weight->bytes;
         return fixed_slot(b, &t, FROM_WEIGHTS);
     }
-    struct slot values = new_slot(b, &t, NULL), list = values;
+    struct slot values = new_slot(b, &t, nullptr), list = values;
     slot_reshape(&list, 1, &count);
-    struct step *step = add_step(b, &read_kernel, (void *)weight, 1, &list, 0, NULL);
+    struct step *step = add_step(b, &read_kernel, (void *)weight, 1, &list, 0, nullptr);
     step->signature = (uintptr_t)weight;
     step->unit_axis = 0;
     step->grain[0] = READ_GRAIN;

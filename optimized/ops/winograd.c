@@ -51,7 +51,7 @@ static void find_patch(float **rows, struct patch *patch, const struct slot *slo
         at[ROW] = origin[ROW] + i;
         bool exists =
             at[ROW] >= inside->lo[ROW] && at[ROW] < inside->hi[ROW] && patch->first < patch->end;
-        rows[i] = exists ? slot_at(slot, at) : NULL;
+        rows[i] = exists ? slot_at(slot, at) : nullptr;
     }
 }
 
@@ -91,7 +91,7 @@ static float precise_sum(const struct batch *batch, const int64_t *out)
                         window_source(w, 1, out[COLUMN], tap % 3)};
         bool inside =
             at[ROW] >= 0 && at[ROW] < w->in[0] && at[COLUMN] >= 0 && at[COLUMN] < w->in[1];
-        const float *pixel = inside ? slot_at(x, at) : NULL;
+        const float *pixel = inside ? slot_at(x, at) : nullptr;
         for (int64_t i = 0; i < batch->p->inputs && !isnan(sum); i++) {
             float weight;
             memcpy(&weight, slot_at(weights, (int64_t[]){out[CHANNEL], i, tap / 3, tap % 3}),
@@ -258,7 +258,7 @@ static struct slot transform_filters(struct builder *b, struct params *p, struct
     int64_t length = p->inputs * p->width;
     lks_tensor shape = {LKS_FLOAT32, 3, {panels.dims[0], p->points, length + SKEW}};
     struct slot taps = reshaped(b, panels, 3, (int64_t[]){panels.dims[0], 9, length});
-    struct slot filters = slot_slice(new_slot(b, &shape, NULL), 2, 0, 1, length);
+    struct slot filters = slot_slice(new_slot(b, &shape, nullptr), 2, 0, 1, length);
     struct step *step = add_step(b, &filters_kernel, p, 1, &filters, 1, &taps);
     step->grain[1] = p->points;
     step->cost = 0.3;

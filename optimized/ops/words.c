@@ -96,6 +96,6 @@ struct slot reinterpreted(struct builder *b, struct slot x, lks_dtype dtype)
     x = with_unit_axis(b, x, axis);
     lks_tensor shape = tensor_of(dtype, x.rank, x.dims);
     struct slot out = new_slot_along(b, &shape, axis);
-    add_step(b, &bits_kernel, NULL, 1, &out, 1, &x)->unit_axis = axis;
+    add_step(b, &bits_kernel, nullptr, 1, &out, 1, &x)->unit_axis = axis;
     return out;
 }

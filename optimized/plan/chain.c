@@ -2,7 +2,7 @@
 
 struct link *chain_link(const struct chain *chain, const struct buffer *buffer)
 {
-    return buffer->link && buffer->link->chain == chain ? buffer->link : NULL;
+    return buffer->link && buffer->link->chain == chain ? buffer->link : nullptr;
 }
 
 bool step_is_sink(const struct chain *chain, const struct step *step)
@@ -62,7 +62,7 @@ static struct range columns_of(const struct chain *chain, const struct step *ste
     if (step_is_sink(chain, step))
         columns = (struct range){min64(strip * share, length), min64((strip + 1) * share, length)};
     const struct link *link = chain_link(chain, step->out->buffer);
-    const struct use *own = NULL;
+    const struct use *own = nullptr;
     for (int i = 0; link && i < link->use_count; i++) {
         const struct use *use = &link->uses[i];
         if (use->slot == step->out)

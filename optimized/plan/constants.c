@@ -62,7 +62,7 @@ void keep_constants(struct planner *p)
     for (int i = b->step_count - 1; i >= 0; i--) {
         const struct step *step = b->steps[i];
         if (!is_needed(step)) {
-            b->steps[i] = NULL;
+            b->steps[i] = nullptr;
             continue;
         }
         for (int k = 0; k < step->in_count; k++) {

@@ -99,12 +99,12 @@ static struct step *sole_writer(const struct step *reader, const struct slot *op
         reads += slot_equal(&reader->in[i], operand);
     if (joint->storage != STORE_WORKING || joint->write_count != 1 || joint->read_count != reads ||
         !slot_is_whole(operand) || !slot_is_whole(writer->out))
-        return NULL;
+        return nullptr;
     if (writer->kernel &&
         (!writer->kernel->run || writer->first_operand > MAX_OP_INPUTS || !has_small_boxes(writer)))
-        return NULL;
+        return nullptr;
     bool exact = dtype_in(slot_dtype(operand), FLOAT32 | SHORT_INTEGERS);
-    return exact || converts_nothing(writer) || converts_nothing(reader) ? writer : NULL;
+    return exact || converts_nothing(writer) || converts_nothing(reader) ? writer : nullptr;
 }
 
 static void count_reads(const struct step *step, int change)
@@ -130,7 +130,7 @@ static void replace(struct builder *b, struct step *writer, const struct step *r
     int position = fused_position(writer, reader);
     count_reads(writer, -1);
     count_reads(reader, -1);
-    b->steps[writer->position] = b->steps[reader->position] = NULL;
+    b->steps[writer->position] = b->steps[reader->position] = nullptr;
     b->steps[position] = writer;
     writer->position = position;
     writer->out =
@@ -168,7 +168,7 @@ static bool fuse(struct builder *b, struct step *writer, const struct step *read
     f.expression = (struct expression){0};
     for (f.count = 1; f.count <= f.first_operand; f.count++)
         f.slots[f.count] = first[f.count];
-    if (!append(&f, writer, first, NULL) || !append(&f, reader, second, operand->buffer))
+    if (!append(&f, writer, first, nullptr) || !append(&f, reader, second, operand->buffer))
         return false;
     replace(b, writer, reader, &f);
     return true;
@@ -177,8 +177,8 @@ static bool fuse(struct builder *b, struct step *writer, const struct step *read
 /* Takes in another expression or else the latest kernel, and gives the fused step, or NULL. */
 static struct step *fuse_once(struct builder *b, const struct step *reader)
 {
-    struct step *latest = NULL;
-    const struct slot *operand = NULL;
+    struct step *latest = nullptr;
+    const struct slot *operand = nullptr;
     for (int i = 0; i < reader->in_count; i++) {
         struct step *writer = sole_writer(reader, &reader->in[i]);
         if (writer && !writer->kernel && fuse(b, writer, reader, &reader->in[i]))
@@ -188,7 +188,7 @@ static struct step *fuse_once(struct builder *b, const struct step *reader)
             operand = &reader->in[i];
         }
     }
-    return latest && fuse(b, latest, reader, operand) ? latest : NULL;
+    return latest && fuse(b, latest, reader, operand) ? latest : nullptr;
 }
 
 static bool reads(const struct instruction *instruction, int reg)

@@ -72,7 +72,7 @@ static bool aim(struct step *step, int chain)
 
 static bool can_join(const struct planner *p, struct step *step, int number)
 {
-    const struct chain *chain = number >= 0 ? &p->plan->chains[number] : NULL;
+    const struct chain *chain = number >= 0 ? &p->plan->chains[number] : nullptr;
     return chain && is_local(chain->steps[0]) && chain->step_count < MAX_CHAIN_STEPS &&
            aim(step, number);
 }

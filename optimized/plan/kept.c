@@ -7,8 +7,8 @@ struct kept *kept_acquire(struct kept_store *store, uint64_t signature, size_t b
     while (kept && (kept->signature != signature || kept->bytes != bytes))
         kept = kept->next;
     if (!kept) {
-        if (!(kept = memory_alloc(NULL, 1, sizeof *kept, err)))
-            return NULL;
+        if (!(kept = memory_alloc(nullptr, 1, sizeof *kept, err)))
+            return nullptr;
         *kept = (struct kept){*bucket, signature, bytes};
         *bucket = kept;
     }

@@ -41,7 +41,7 @@ bool node_is_unplannable(const struct frame *frame, const struct node *node)
 static struct slot *slot_made(const struct planner *p, int value)
 {
     const struct value_state *state = &p->shop->values[value];
-    return state->slot_plan == p->plan->number ? state->slot : NULL;
+    return state->slot_plan == p->plan->number ? state->slot : nullptr;
 }
 
 static void set_slot(struct planner *p, int value, struct slot slot)
@@ -65,7 +65,7 @@ static struct slot roomy_slot(struct planner *p, int value)
 {
     const struct workshop *shop = p->shop;
     const struct graph *graph = &shop->program.model->graph;
-    struct slot s = frame_slot(value, new_slot(&p->b, shop->values[value].room, NULL));
+    struct slot s = frame_slot(value, new_slot(&p->b, shop->values[value].room, nullptr));
     s.buffer->has_room = true;
     s.buffer->heir = NO_VALUE;
     for (const struct carry *carry = shop->carries; carry; carry = carry->next)
@@ -86,7 +86,7 @@ static const struct slot *input_slot(struct planner *p, int value)
     else if (p->shop->values[value].room)
         set_slot(p, value, roomy_slot(p, value));
     else
-        set_slot(p, value, frame_slot(value, new_slot(&p->b, t, NULL)));
+        set_slot(p, value, frame_slot(value, new_slot(&p->b, t, nullptr)));
     return slot_made(p, value);
 }
 
@@ -284,7 +284,7 @@ static const struct node *earlier_constant(const struct planner *p, const struct
             !slot_made(p, value) && !(binding_flags(binding_of(p, node), node, i) & SHAPE_ONLY))
             return value_of(p, value)->producer;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Each plan lowers the constants that it needs, so that it can keep them in its own layout. */
@@ -353,7 +353,7 @@ static void export(struct planner *p, const struct node *node, int value)
                     !slot_is_whole(&slot) || !slot_is_row_major(&slot))) {
         p->b.node = node;
         p->b.floor = FROM_DATA;
-        dense = new_slot(&p->b, shape, NULL);
+        dense = new_slot(&p->b, shape, nullptr);
         copy_into(&p->b, dense, slot);
     }
     *PUSH(&p->b, p->plan->exports, p->plan->export_count) = frame_slot(value, dense).buffer;

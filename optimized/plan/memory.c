@@ -162,10 +162,10 @@ static void refuse_huge_results(struct planner *p)
         p->shop->kept.wanted - min64((int64_t)p->shop->kept.held, (int64_t)p->shop->kept.wanted);
     for (int i = 0; i < p->plan->export_count; i++)
         bytes = plus(bytes, p->plan->exports[i]->bytes);
-    must(&p->b, memory_require(NULL, bytes, p->b.err));
+    must(&p->b, memory_require(nullptr, bytes, p->b.err));
     for (int i = 0; i < p->plan->buffer_count; i++)
         if (p->plan->buffers[i]->bytes > MAX_STREAMED_BYTES)
-            must(&p->b, memory_require(NULL, p->plan->buffers[i]->bytes, p->b.err));
+            must(&p->b, memory_require(nullptr, p->plan->buffers[i]->bytes, p->b.err));
 }
 
 void fit_memory(struct planner *p)
@@ -192,6 +192,6 @@ void fit_memory(struct planner *p)
     if (need > budget || p->folding_peak > budget)
         must(&p->b,
              memory_require(&account, need > p->folding_peak ? need : p->folding_peak, p->b.err));
-    must(&p->b, memory_require(NULL, bytes, p->b.err));
+    must(&p->b, memory_require(nullptr, bytes, p->b.err));
     p->plan->working = arrange(p, chosen->effort, true);
 }

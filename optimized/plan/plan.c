@@ -38,7 +38,7 @@ static lks_status run_passes(struct planner *p)
 
 lks_status plan_create(struct workshop *shop, int first, struct plan **plan, lks_error *err)
 {
-    if (!(*plan = memory_alloc(NULL, 1, sizeof **plan, err)))
+    if (!(*plan = memory_alloc(nullptr, 1, sizeof **plan, err)))
         return error_status(err);
     **plan = (struct plan){.number = ++shop->plans_made, .first = first, .end = first};
     struct planner p = {{&(*plan)->arena, shop->kernels, shop->packs, .err = err}, shop, *plan};
@@ -51,7 +51,7 @@ lks_status plan_create(struct workshop *shop, int first, struct plan **plan, lks
     arena_free(&p.call_arena);
     if (status != LKS_OK) {
         plan_free(shop, *plan);
-        *plan = NULL;
+        *plan = nullptr;
     }
     return status;
 }

@@ -2,6 +2,7 @@
 #include "optimized/plan/schedule.h"
 
 #include <math.h>
+#include <stdckdint.h>
 
 #define THIN_BAND 12
 
@@ -73,7 +74,7 @@ static void pull_band(struct scheduler *s, struct chain *chain, struct step *ste
 /* The unfinished sink that is furthest behind, or NULL. */
 static struct step *next_sink(const struct chain *chain)
 {
-    struct step *next = NULL;
+    struct step *next = nullptr;
     double least = 1;
     for (int i = 0; i < chain->step_count; i++) {
         struct step *step = chain->steps[i];
@@ -176,7 +177,7 @@ static int64_t ring_rows(const struct link *link)
         int64_t part = track->extent > 1 ? track->scale : 1;
         if (use->writes && track->axis >= 0)
             part = max64(part, min64(step_grain(use->step, ROWS) * track->scale, length));
-        if (__builtin_mul_overflow(unit, part / greatest_common_divisor(unit, part), &unit))
+        if (ckd_mul(&unit, unit, part / greatest_common_divisor(unit, part)))
             return length;
     }
     return min64(round_up(max64(link->held[ROWS], 1), unit), length);

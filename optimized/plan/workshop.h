@@ -67,10 +67,10 @@ static inline bool value_outlives(const struct workshop *shop, int value, int po
 static inline void value_drop(struct workshop *shop, int value)
 {
     lks_tensor *t = &shop->frame.values[value], held = *t;
-    t->data = t->owner = NULL;
+    t->data = t->owner = nullptr;
     lks_tensor_free(&held);
     shop->values[value].folded = false;
-    shop->values[value].room = NULL;
+    shop->values[value].room = nullptr;
 }
 
 #endif

@@ -30,7 +30,7 @@ static void copy_box(const struct audit *a, void *to, const void *from, const st
                         .has_expression = true,
                         .expression.result = FIRST_OPERAND,
                         .axes = {a->step->axes[ROWS], a->step->axes[COLUMNS]}};
-    step_run(&copy, *box, a->kernels, NULL);
+    step_run(&copy, *box, a->kernels, nullptr);
 }
 
 /*
@@ -108,7 +108,7 @@ lks_status audit_tasks(const struct step *step, const struct split *split,
 {
     const struct buffer *out = step->out->buffer;
     size_t size = out->bytes;
-    unsigned char *room = memory_alloc(NULL, 4, size, err);
+    unsigned char *room = memory_alloc(nullptr, 4, size, err);
     if (!room)
         return error_status(err);
     struct audit a = {step,        split,           kernels,         scratch, room,

@@ -23,7 +23,7 @@
  * same part of the data in job after job. Those who run out take from the back of the others'.
  */
 struct worker {
-    _Alignas(64) _Atomic uint64_t share; /* first task << 32 | end */
+    alignas(64) _Atomic uint64_t share; /* first task << 32 | end */
     struct pool *pool;
     pthread_t thread;
     int number;
@@ -43,8 +43,8 @@ struct pool {
     /* The job is read only by a thread that holds one of its tasks. */
     void (*run)(void *context, int32_t task, int worker);
     void *context;
-    _Alignas(64) atomic_int unfinished;
-    _Alignas(64) atomic_uint jobs;
+    alignas(64) atomic_int unfinished;
+    alignas(64) atomic_uint jobs;
     atomic_bool in_run, closing;
 
     pthread_mutex_t lock;
@@ -103,9 +103,8 @@ static bool has_news(struct pool *pool, unsigned seen)
     return atomic_load(&pool->jobs) != seen;
 }
 
-static bool is_finished(struct pool *pool, unsigned unused)
+static bool is_finished(struct pool *pool, unsigned)
 {
-    (void)unused;
     return atomic_load(&pool->unfinished) == 0;
 }
 
@@ -220,7 +219,7 @@ static void serve_as_leader(struct pool *pool)
         pthread_mutex_unlock(&pool->lock);
         lead_here(pool, pool->lead, pool->lead_context);
         pthread_mutex_lock(&pool->lock);
-        pool->lead = NULL;
+        pool->lead = nullptr;
         pthread_cond_signal(&pool->reply);
     }
     pthread_mutex_unlock(&pool->lock);
@@ -251,12 +250,12 @@ static void *worker_main(void *argument)
         configure(pool);
     if (self->number == 0) {
         serve_as_leader(pool);
-        return NULL;
+        return nullptr;
     }
     for (;;) {
         unsigned seen = atomic_load(&pool->jobs);
         if (atomic_load(&pool->closing))
-            return NULL;
+            return nullptr;
         take_tasks(pool, self->number);
         await(pool, &pool->work, has_news, seen);
     }
@@ -285,7 +284,7 @@ static int start_threads(struct pool *pool)
         error = pthread_create(&worker->thread, &attributes, worker_main, worker);
         pool->started += !error;
     }
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
     pthread_attr_destroy(&attributes);
     return error;
 }
@@ -308,18 +307,18 @@ static lks_status start(struct pool *pool, lks_error *err)
 lks_status pool_create(const struct pool_options *options, struct pool **pool, lks_error *err)
 {
     size_t bytes = sizeof **pool + (size_t)options->threads * sizeof(struct worker);
-    struct pool *p = memory_alloc(NULL, bytes, 1, err);
-    *pool = NULL;
+    struct pool *p = memory_alloc(nullptr, bytes, 1, err);
+    *pool = nullptr;
     if (!p)
         return error_status(err);
     memset(p, 0, bytes);
     p->options = *options;
     p->started = first_worker(p);
-    pthread_mutex_init(&p->lock, NULL);
-    pthread_cond_init(&p->work.cond, NULL);
-    pthread_cond_init(&p->done.cond, NULL);
-    pthread_cond_init(&p->request, NULL);
-    pthread_cond_init(&p->reply, NULL);
+    pthread_mutex_init(&p->lock, nullptr);
+    pthread_cond_init(&p->work.cond, nullptr);
+    pthread_cond_init(&p->done.cond, nullptr);
+    pthread_cond_init(&p->request, nullptr);
+    pthread_cond_init(&p->reply, nullptr);
     for (int i = 0; i < options->threads; i++) {
         p->workers[i].pool = p;
         p->workers[i].number = i;
@@ -343,7 +342,7 @@ void pool_free(struct pool *pool)
     pthread_cond_signal(&pool->request);
     pthread_mutex_unlock(&pool->lock);
     for (int i = first_worker(pool); i < pool->started; i++)
-        pthread_join(pool->workers[i].thread, NULL);
+        pthread_join(pool->workers[i].thread, nullptr);
     pthread_cond_destroy(&pool->work.cond);
     pthread_cond_destroy(&pool->done.cond);
     pthread_cond_destroy(&pool->request);

@@ -27,10 +27,10 @@ lks_status stages_plan(struct workshop *shop, struct plan **plan, int position, 
         return LKS_OK;
     /* Later plans stay if the new one ends where the old did. Under a budget they would crowd it.
      */
-    struct plan *later = *plan && !shop->memory.limit ? (*plan)->next : NULL;
+    struct plan *later = *plan && !shop->memory.limit ? (*plan)->next : nullptr;
     int end = later ? (*plan)->end : 0;
     if (later)
-        (*plan)->next = NULL;
+        (*plan)->next = nullptr;
     plan_free(shop, *plan);
     if (shop->memory.limit)
         storage_release(shop);
@@ -68,7 +68,7 @@ static lks_status provide_exports(struct workshop *shop, const struct plan *plan
             TRY(check_output(shop->program.model, output, &outputs[output], t, err));
             t->data = outputs[output].data;
         } else {
-            TRY(tensor_allocate(t, output >= 0 ? NULL : &shop->memory, err));
+            TRY(tensor_allocate(t, output >= 0 ? nullptr : &shop->memory, err));
         }
     }
     return LKS_OK;
@@ -138,7 +138,7 @@ static lks_status deliver(struct workshop *shop, int index, lks_tensor *output, 
     TRY(frame_get(&shop->frame, value, &made, err));
     lks_status status = LKS_OK;
     if (!output->data)
-        status = tensor_copy(&made, NULL, output, err);
+        status = tensor_copy(&made, nullptr, output, err);
     else if ((status = check_output(model, index, output, &made, err)) == LKS_OK &&
              made.data != output->data && lks_tensor_bytes(&made) > 0)
         memcpy(output->data, made.data, lks_tensor_bytes(&made));

@@ -24,7 +24,7 @@ struct carry *state_of_output(const struct workshop *shop, int output)
     for (struct carry *carry = shop->carries; carry; carry = carry->next)
         if (carry->output == output)
             return carry;
-    return NULL;
+    return nullptr;
 }
 
 lks_status state_pair(struct workshop *shop, struct arena *arena, int output, int input,
@@ -86,22 +86,22 @@ lks_status state_provide(struct workshop *shop, const struct buffer *export, lks
     if (export->in_place)
         block = tensor_share(&state->grown_by->held.value);
     else
-        TRY(tensor_allocate(&block, NULL, err));
+        TRY(tensor_allocate(&block, nullptr, err));
     t->data = block.data;
     t->owner = block.owner;
-    state->room = export->has_room ? &export->shape : NULL;
+    state->room = export->has_room ? &export->shape : nullptr;
     return LKS_OK;
 }
 
 lks_status dense_copy(const lks_tensor *t, const lks_tensor *room, lks_tensor *copy, lks_error *err)
 {
     if (!room || !room->dtype)
-        return tensor_copy(t, NULL, copy, err);
+        return tensor_copy(t, nullptr, copy, err);
     struct view view = {t->rank};
     memcpy(view.dims, t->dims, sizeof t->dims);
     tensor_strides(room, view.strides);
     *copy = tensor_like(t, t->dtype);
-    TRY(tensor_allocate(copy, NULL, err));
+    TRY(tensor_allocate(copy, nullptr, err));
     copy_view(copy, t, &view);
     return LKS_OK;
 }

@@ -7,7 +7,7 @@
 void storage_release(struct workshop *shop)
 {
     memory_free(shop->working);
-    shop->working = NULL;
+    shop->working = nullptr;
 }
 
 /* Under a budget, nothing is held beyond what this plan was fitted to. */
@@ -29,7 +29,7 @@ static lks_status allocate_apart(const struct storage_lease *lease, struct guard
 {
     if (lease->guards)
         TRY(guarded_alloc(block, bytes, side, err));
-    else if (!(block->data = memory_alloc(NULL, bytes, 1, err)))
+    else if (!(block->data = memory_alloc(nullptr, bytes, 1, err)))
         return error_status(err);
     if (poison >= 0)
         memset(block->data, poison, bytes);

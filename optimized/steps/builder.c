@@ -88,7 +88,7 @@ struct slot new_slot_like(struct builder *b, const lks_tensor *shape, const stru
 
 struct slot fixed_slot(struct builder *b, const lks_tensor *t, enum origin origin)
 {
-    struct slot s = new_slot(b, t, NULL);
+    struct slot s = new_slot(b, t, nullptr);
     s.buffer->storage = STORE_FIXED;
     s.buffer->origin = origin;
     s.buffer->data = t->data;
@@ -138,7 +138,7 @@ bool known_uniform(const struct slot *s, double *value)
 static struct buffer *aligned_copy(struct builder *b, struct buffer *buffer)
 {
     if (!buffer->aligned) {
-        struct slot copy = new_slot(b, &buffer->shape, NULL);
+        struct slot copy = new_slot(b, &buffer->shape, nullptr);
         copy_into(b, copy, slot_of(buffer));
         buffer->aligned = copy.buffer;
     }
@@ -186,7 +186,7 @@ static struct step *add_expression(struct builder *b, struct slot out, int count
 {
     for (int i = 0; i < count; i++)
         in[i] = slot_broadcast(in[i], out.rank, out.dims);
-    struct step *step = add_step(b, NULL, NULL, 1, &out, count, in);
+    struct step *step = add_step(b, nullptr, nullptr, 1, &out, count, in);
     step->has_expression = true;
     step->expression.result = FIRST_OPERAND;
     return step;
@@ -200,12 +200,12 @@ static struct slot map(struct builder *b, enum map_op op, int count, struct slot
         lks_tensor operand = slot_shape(&in[i]);
         must(b, broadcast_shape(b->call, &shape, &operand));
     }
-    const struct slot *like = NULL;
+    const struct slot *like = nullptr;
     for (int i = 0; i < count; i++)
         if (in[i].rank == shape.rank && distinct_count(&in[i]) == tensor_count(&shape) &&
             (!like || like->buffer->storage != STORE_WORKING))
             like = &in[i];
-    struct slot out = like ? new_slot_like(b, &shape, like) : new_slot(b, &shape, NULL);
+    struct slot out = like ? new_slot_like(b, &shape, like) : new_slot(b, &shape, nullptr);
     struct step *step = add_expression(b, out, count, in);
     step->expression = (struct expression){1, FIRST_INSTRUCTION, {{(uint8_t)op}}};
     for (int i = 0; i < 3; i++)
@@ -255,7 +255,7 @@ struct slot converted(struct builder *b, struct slot x, lks_dtype dtype)
 struct slot row_major(struct builder *b, struct slot x)
 {
     lks_tensor shape = slot_shape(&x);
-    return slot_is_row_major(&x) ? x : copied(b, new_slot(b, &shape, NULL), x);
+    return slot_is_row_major(&x) ? x : copied(b, new_slot(b, &shape, nullptr), x);
 }
 
 struct slot with_unit_axis(struct builder *b, struct slot x, int axis)
@@ -279,7 +279,7 @@ struct slot reshaped(struct builder *b, struct slot x, int rank, const int64_t *
     bool stays = rank == 4 && is_channels_last(x.buffer);
     struct slot result = new_slot_along(b, &shape, stays ? 1 : rank - 1), through = result;
     if (!slot_reshape(&through, x.rank, x.dims)) {
-        through = result = new_slot(b, &shape, NULL);
+        through = result = new_slot(b, &shape, nullptr);
         slot_reshape(&through, x.rank, x.dims);
     }
     copy_into(b, through, x);
@@ -306,7 +306,7 @@ struct slot extended(struct builder *b, int output, const struct slot *past,
     lks_tensor room = in_place ? past->buffer->shape : *shape;
     if (grows && !in_place && (!past || past->dims[axis] < shape->dims[axis]))
         room.dims[axis] *= 2;
-    struct slot y = slot_within(new_slot(b, &room, NULL), shape);
+    struct slot y = slot_within(new_slot(b, &room, nullptr), shape);
     if (grows) {
         y.buffer->storage = STORE_FRAME;
         y.buffer->origin = FROM_DATA;

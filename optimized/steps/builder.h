@@ -43,7 +43,7 @@ void *must_have(struct builder *b, void *allocated);
 #define NEW(b, type, count)                                                                        \
     ((type *)must_have(b, arena_alloc((b)->arena, (size_t)(count), sizeof(type), (b)->err)))
 #define PUSH(b, array, count)                                                                      \
-    ((__typeof__(array))must_have(b, ARENA_PUSH((b)->arena, array, count, (b)->err)))
+    ((typeof(array))must_have(b, ARENA_PUSH((b)->arena, array, count, (b)->err)))
 
 /* Room for a result. `order` lists its axes outermost first; NULL is row-major. */
 struct slot new_slot(struct builder *b, const lks_tensor *shape, const int *order);

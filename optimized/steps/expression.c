@@ -44,7 +44,7 @@ static void add_stream(struct walk *w, const struct slot *slot, int reg, const s
     s->slot = slot;
     s->reg = reg;
     s->start = slot_at(slot, box->lo);
-    s->held = NULL;
+    s->held = nullptr;
 }
 
 /* Lists the axes from the innermost of `lead` outward, merging those that every stream can. */

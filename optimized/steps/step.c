@@ -81,7 +81,7 @@ static void run_box(const struct step *step, const struct box *box, const struct
         task.out = &result;
         step->kernel->run(&task);
     }
-    expression_run(&step->expression, step->out, step->kernel ? &result : NULL,
+    expression_run(&step->expression, step->out, step->kernel ? &result : nullptr,
                    step->in + step->first_operand, box, kernels,
                    scratch + kernel_scratch(step) + result_scratch(step));
 }

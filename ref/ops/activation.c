@@ -76,7 +76,7 @@ static real gelu_by_tanh(real x)
     return x * real_sigmoid(x * real_fma(x * x, (real)(linear * 0.044715), (real)linear));
 }
 
-static const char *const gelu_forms[] = {"none", "tanh", NULL};
+static const char *const gelu_forms[] = {"none", "tanh", nullptr};
 
 static lks_status gelu_shape(struct call *c)
 {
@@ -107,7 +107,7 @@ static lks_status biased_shape(struct call *c)
 static lks_status biased(struct call *c)
 {
     const struct map *f = c->op->detail;
-    const real *x = c->in[0]->data, *bias = c->in[1] ? c->in[1]->data : NULL;
+    const real *x = c->in[0]->data, *bias = c->in[1] ? c->in[1]->data : nullptr;
     real *y = c->out[0].data;
     for (int64_t i = 0, count = tensor_count(c->out); i < count; i++)
         y[i] = f->plain(bias ? x[i] + bias[i % c->in[1]->dims[0]] : x[i]);
@@ -156,7 +156,7 @@ static lks_status prelu(struct call *c)
     }
     const real *x = c->in[0]->data, *slopes = slope.data;
     real *y = c->out[0].data;
-    for (struct rows r = rows_of(c->out, &slope, NULL, NULL); rows_next(&r);)
+    for (struct rows r = rows_of(c->out, &slope, nullptr, nullptr); rows_next(&r);)
         for (int64_t i = 0; i < r.length; i++)
             y[r.start + i] = leaky_relu(x[r.start + i], slopes[row_at(&r, 0, i)]);
     return LKS_OK;

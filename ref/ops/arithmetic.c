@@ -19,7 +19,7 @@ static void combine(const lks_tensor *y, const lks_tensor *a, const lks_tensor *
     }
     const real *left = a->data, *right = b->data;
     real *result = y->data;
-    for (struct rows r = rows_of(y, a, b, NULL); rows_next(&r);)
+    for (struct rows r = rows_of(y, a, b, nullptr); rows_next(&r);)
         for (int64_t i = 0; i < r.length; i++)
             result[r.start + i] = f.on_reals(left[row_at(&r, 0, i)], right[row_at(&r, 1, i)]);
 }
@@ -179,7 +179,7 @@ static lks_status power(struct call *c)
     if (c->in[0]->dtype == REAL_DTYPE && c->in[1]->dtype == REAL_DTYPE)
         return binary_with(c, (struct operation){real_pow});
     lks_tensor exponents = second_operand(c);
-    for (struct rows r = rows_of(c->out, c->in[0], &exponents, NULL); rows_next(&r);)
+    for (struct rows r = rows_of(c->out, c->in[0], &exponents, nullptr); rows_next(&r);)
         for (int64_t i = 0; i < r.length; i++)
             TRY(mixed_power(c, r.start + i, row_at(&r, 0, i), row_at(&r, 1, i)));
     return LKS_OK;

@@ -177,10 +177,10 @@ static lks_status attention_shape(struct call *c)
 static lks_status attention(struct call *c)
 {
     struct attending w = {c, .mask = c->in[MASK], .lengths = c->in[VALID_KEYS],
-                          .shown = c->out_count > 3 ? &c->out[3] : NULL};
+                          .shown = c->out_count > 3 ? &c->out[3] : nullptr};
     TRY(attention_of(c, &w.a));
     for (int which = QUERY; which <= VALUE; which++)
-        TRY(take_heads(&w, which, NULL));
+        TRY(take_heads(&w, which, nullptr));
     return attend(&w);
 }
 
@@ -203,7 +203,7 @@ static lks_status mask_padding(struct attending *w, lks_tensor *mask)
     if (bias)
         TRY(broadcast_shape(w->c, &shape, bias));
     TRY(scratch_like(w->c, &shape, REAL_DTYPE, mask));
-    for (struct rows r = rows_of(mask, &kept, bias, NULL); rows_next(&r);)
+    for (struct rows r = rows_of(mask, &kept, bias, nullptr); rows_next(&r);)
         for (int64_t i = 0; i < r.length; i++) {
             int64_t at = row_at(&r, 0, i);
             bool counts = padding->rank == 1 ? at % a->keys < tensor_int(padding, at / a->keys)
@@ -223,7 +223,7 @@ static lks_status multi_head(struct call *c)
     lks_tensor mask;
     TRY(multi_head_of(c, &w.a));
     for (int which = QUERY; which <= VALUE; which++)
-        TRY(take_heads(&w, which, c->in[which]->rank == 3 ? optional_reals(c, MHA_BIAS) : NULL));
+        TRY(take_heads(&w, which, c->in[which]->rank == 3 ? optional_reals(c, MHA_BIAS) : nullptr));
     if (c->in[MHA_PADDING])
         TRY(mask_padding(&w, &mask));
     return attend(&w);
@@ -248,7 +248,7 @@ static lks_status group_query(struct call *c)
     for (int64_t sample = 0; sample < w.a.q.batch; sample++)
         TRY(check_last_key(&w.a, length_of(&w, sample), c->err));
     for (int which = QUERY; which <= VALUE; which++) {
-        TRY(take_heads(&w, which, NULL));
+        TRY(take_heads(&w, which, nullptr));
         if (r.pairs && which != VALUE)
             TRY(rotate(c, &r, &w.heads[which]));
     }

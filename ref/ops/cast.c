@@ -8,7 +8,7 @@ static lks_status narrowing_of(const struct call *c, struct narrowing *how)
 {
     int rounding = POWER_UP;
     if (attr_find(c, "round_mode"))
-        TRY(attr_choice(c, "round_mode", (const char *const[]){"up", "down", "nearest", NULL},
+        TRY(attr_choice(c, "round_mode", (const char *const[]){"up", "down", "nearest", nullptr},
                         &rounding));
     *how = (struct narrowing){.saturate = attr_of(c, "saturate")->i != 0,
                               .fnuz_infinity_is_nan = c->op->since < 24,

@@ -17,10 +17,10 @@
 #define PANEL_TERMS 128
 #define PANEL_ROWS 64
 
-_Static_assert(CHAIN_TERMS % PANEL_TERMS == 0, "a chain restarts between panels");
+static_assert(CHAIN_TERMS % PANEL_TERMS == 0, "a chain restarts between panels");
 
 struct strip {
-    _Alignas(64) real lane[STRIP];
+    alignas(64) real lane[STRIP];
 };
 
 struct product {

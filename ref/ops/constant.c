@@ -111,7 +111,7 @@ static lks_status eye_like(struct call *c)
     const lks_tensor *y = &c->out[0];
     int64_t rows = y->dims[0], columns = y->dims[1];
     int64_t k = clamp64(attr_of(c, "k")->i, -rows, columns);
-    fill_run(y, 0, rows * columns, NULL);
+    fill_run(y, 0, rows * columns, nullptr);
     for (int64_t i = max64(-k, 0); i < min64(rows, columns - k); i++)
         tensor_set_double(y, i * columns + i + k, 1);
     return LKS_OK;

@@ -42,7 +42,7 @@ static inline struct matrix matrix_rows(struct matrix m, int64_t first, int64_t 
 /* The data of input `i`, or NULL if it is absent. */
 static inline const real *optional_reals(const struct call *c, int i)
 {
-    return c->in[i] ? c->in[i]->data : NULL;
+    return c->in[i] ? c->in[i]->data : nullptr;
 }
 
 #endif

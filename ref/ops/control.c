@@ -24,7 +24,7 @@ static lks_status branch(struct call *c)
     TRY(check_arity(c, "then_branch", 0, c->out_count));
     TRY(check_arity(c, "else_branch", 0, c->out_count));
     const char *taken = tensor_int(c->in[0], 0) ? "then_branch" : "else_branch";
-    return frame_run_graph(c->frame, attr_of(c, taken)->graph, NULL, c->out, c->err);
+    return frame_run_graph(c->frame, attr_of(c, taken)->graph, nullptr, c->out, c->err);
 }
 
 /*
@@ -347,7 +347,7 @@ static lks_status spread_steps(const struct call *c, const struct batch *batch,
     TRY(insert_axis(c, &stack->item, 0, batch->steps, y));
     TRY(insert_axis(c, y, 0, batch->size, y));
     TRY(tensor_allocate(y, c->frame->memory, c->err));
-    fill_run(y, 0, tensor_count(y), NULL);
+    fill_run(y, 0, tensor_count(y), nullptr);
     int64_t size = tensor_count(&stack->item);
     for (int64_t b = 0, done = 0; b < batch->size; done += sample_length(batch, b++))
         copy_run(y, b * batch->steps * size, &stack->store, done * size,

@@ -100,7 +100,7 @@ lks_status convolve(const struct call *c, const struct convolution *conv, const 
             for (int64_t g = 0; g < conv->groups; g++) {
                 s.x = x + (n * conv->groups + g) * conv->inputs * w->in_count;
                 s.y = y + (n * conv->groups + g) * conv->outputs * w->out_count;
-                s.bias = bias ? bias + g * conv->outputs : NULL;
+                s.bias = bias ? bias + g * conv->outputs : nullptr;
                 product.a = ordered + g * conv->outputs * terms;
                 product_strip(&product);
             }
@@ -120,12 +120,12 @@ static lks_status conv_shape(struct call *c)
 static lks_status convolve_by_tiles(const struct call *c, const struct convolution *conv, int side)
 {
     const real *bias = optional_reals(c, 2);
-    real *y = c->out[0].data, *chains = NULL;
+    real *y = c->out[0].data, *chains = nullptr;
     TRY(winograd_convolve(c, conv, side, c->in[0]->data, c->in[1]->data, c->out[0].data));
     for (int64_t i = 0, count = tensor_count(c->out); i < count; i++) {
         if (!isfinite(y[i]) && !chains) {
             TRY(SCRATCH(c, chains, count));
-            TRY(convolve(c, conv, c->in[0]->data, c->in[1]->data, NULL, chains));
+            TRY(convolve(c, conv, c->in[0]->data, c->in[1]->data, nullptr, chains));
         }
         y[i] = isfinite(y[i]) || !chains ? y[i] : chains[i];
         if (bias)
@@ -144,7 +144,7 @@ static lks_status conv_run(struct call *c)
     return convolve(c, &conv, c->in[0]->data, c->in[1]->data, optional_reals(c, 2), c->out[0].data);
 }
 
-static const char *const causal_activations[] = {"none", "silu", "swish", NULL};
+static const char *const causal_activations[] = {"none", "silu", "swish", nullptr};
 
 static lks_status causal_conv_shape(struct call *c)
 {

@@ -102,7 +102,7 @@ static lks_status fill_box(const struct call *c, struct box *box)
                 int64_t group = n * conv->groups + g;
                 box->x = x + group * conv->inputs * conv->window.in_count;
                 box->y = (real *)c->out[0].data + group * conv->outputs * conv->window.out_count;
-                box->bias = bias ? bias + g * conv->outputs : NULL;
+                box->bias = bias ? bias + g * conv->outputs : nullptr;
                 product.a = box->weights + g * conv->outputs * terms;
                 product_strip(&product);
             }

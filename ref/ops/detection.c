@@ -31,8 +31,8 @@ static lks_status check_sample(const struct call *c, double sample)
     return LKS_OK;
 }
 
-static const char *const align_modes[] = {"avg", "max", NULL};
-static const char *const align_origins[] = {"output_half_pixel", "half_pixel", NULL};
+static const char *const align_modes[] = {"avg", "max", nullptr};
+static const char *const align_origins[] = {"output_half_pixel", "half_pixel", nullptr};
 
 static lks_status roi_align_shape(struct call *c)
 {
@@ -260,7 +260,7 @@ static lks_status non_max_suppression(struct call *c)
     int64_t most =
         c->in[MOST_BOXES] ? clamp64(tensor_int(c->in[MOST_BOXES], 0), 0, scores->dims[2]) : 0;
     int64_t rows = most > 0 ? tensor_span(scores, 0, 2) : 0, count = 0, kept;
-    int64_t(*chosen)[3];
+    int64_t (*chosen)[3];
     struct candidate *list;
     TRY(SCRATCH(c, list, rows > 0 ? scores->dims[2] : 0));
     TRY(SCRATCH(c, chosen, rows * most));

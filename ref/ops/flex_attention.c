@@ -15,7 +15,7 @@ static lks_status read_operands(const struct call *c, struct operands *o)
     for (int i = 0; i < COUNT_OF(heads); i++) {
         REQUIRE(c, c->in[i]->rank == 4, "%s must have 4 axes, but is %s", c->op->inputs[i].name,
                 tensor_text(c->in[i]).text);
-        TRY(heads_of(c, c->in[i], NULL, heads[i]));
+        TRY(heads_of(c, c->in[i], nullptr, heads[i]));
     }
     return heads_agree(c, &o->q, &o->k, &o->v);
 }

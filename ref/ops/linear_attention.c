@@ -19,7 +19,7 @@ enum { PAST_STATE = 3, DECAY, BETA };
 static lks_status check_gate(const struct call *c, int i, bool needed, int64_t size, int64_t other)
 {
     const lks_tensor *gate = c->in[i], *q = c->in[QUERY];
-    REQUIRE(c, needed == (gate != NULL), "the update_rule '%s' %s the input %s",
+    REQUIRE(c, needed == (gate != nullptr), "the update_rule '%s' %s the input %s",
             attr_of(c, "update_rule")->s, needed ? "needs" : "does not take",
             c->op->inputs[i].name);
     if (gate && gate->rank == 3 && gate->dims[2] == other)
@@ -29,7 +29,7 @@ static lks_status check_gate(const struct call *c, int i, bool needed, int64_t s
 
 static lks_status linear_attention_shape(struct call *c)
 {
-    static const char *const rules[] = {"linear", "gated", "delta", "gated_delta", NULL};
+    static const char *const rules[] = {"linear", "gated", "delta", "gated_delta", nullptr};
     struct heads q, k, v;
     int rule;
     TRY(attr_choice(c, "update_rule", rules, &rule));
@@ -86,7 +86,7 @@ static lks_status update_state(const struct call *c, const struct heads *k, cons
 static lks_status linear_attention(struct call *c)
 {
     struct heads q, k, v;
-    real *states = c->out_count > 1 ? c->out[1].data : NULL, *update, *out = c->out[0].data;
+    real *states = c->out_count > 1 ? c->out[1].data : nullptr, *update, *out = c->out[0].data;
     TRY(read_heads(c, &q, &k, &v));
     struct heads y = {&c->out[0], q.batch, q.heads, q.length, v.size};
     int64_t state_count = k.batch * k.heads * k.size * v.size, group = q.heads / k.heads;

@@ -23,7 +23,7 @@ static lks_status compare(struct call *c)
     int wanted = *(const int *)c->op->detail;
     lks_tensor b = second_operand(c);
     uint8_t *y = c->out[0].data;
-    for (struct rows r = rows_of(c->out, c->in[0], &b, NULL); rows_next(&r);)
+    for (struct rows r = rows_of(c->out, c->in[0], &b, nullptr); rows_next(&r);)
         for (int64_t i = 0; i < r.length; i++)
             y[r.start + i] =
                 (order_at(c->in[0], row_at(&r, 0, i), &b, row_at(&r, 1, i)) & wanted) != 0;
@@ -88,7 +88,7 @@ static integer shift_right(integer x, integer count)
     return count < 64 ? x >> count : 0;
 }
 
-static const char *const directions[] = {"LEFT", "RIGHT", NULL};
+static const char *const directions[] = {"LEFT", "RIGHT", nullptr};
 
 static lks_status shift_shape(struct call *c)
 {
@@ -138,7 +138,7 @@ static lks_status where(struct call *c)
     }
 #define BITWISE(types, f)                                                                          \
     PAIR(types), .shape = broadcast_inputs, .run = bitwise,                                        \
-                 .detail = &(const struct bit_operation)                                           \
+        .detail = &(const struct bit_operation)                                                    \
     {                                                                                              \
         f                                                                                          \
     }

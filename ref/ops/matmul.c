@@ -149,7 +149,7 @@ static void scale_integer(const lks_tensor *y, int64_t i, float alpha, float bet
 static lks_status gemm(struct call *c)
 {
     float alpha = attr_of(c, "alpha")->f, beta = attr_of(c, "beta")->f;
-    const lks_tensor *addend = beta != 0 ? c->in[2] : NULL, *out = &c->out[0];
+    const lks_tensor *addend = beta != 0 ? c->in[2] : nullptr, *out = &c->out[0];
     struct matrix operands[2];
     lks_tensor shape;
     int64_t steps[2] = {0};

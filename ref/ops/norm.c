@@ -190,7 +190,7 @@ static lks_status layer_shape(struct call *c)
 static void scale_layers(struct call *c)
 {
     const lks_tensor *scale = c->in[1], *bias = c->in[2];
-    for (struct rows r = rows_of(c->out, scale, bias, NULL); rows_next(&r);) {
+    for (struct rows r = rows_of(c->out, scale, bias, nullptr); rows_next(&r);) {
         real *y = (real *)c->out[0].data + r.start;
         for (int64_t i = 0; i < r.length; i++) {
             real gain = value_at(scale, row_at(&r, 0, i));
@@ -257,7 +257,7 @@ static lks_status skip_norm(struct call *c)
         sum = c->out[SKIP_SUM];
     else
         TRY(scratch_like(c, c->in[0], REAL_DTYPE, &sum));
-    for (struct rows r = rows_of(&sum, c->in[1], bias, NULL); rows_next(&r);)
+    for (struct rows r = rows_of(&sum, c->in[1], bias, nullptr); rows_next(&r);)
         for (int64_t i = 0; i < r.length; i++) {
             real x = value_at(c->in[0], r.start + i) + value_at(c->in[1], row_at(&r, 0, i));
             ((real *)sum.data)[r.start + i] = bias ? x + value_at(bias, row_at(&r, 1, i)) : x;
@@ -366,12 +366,12 @@ static lks_status local_response_norm(struct call *c)
 #define LAYER_NORM .attrs = {{INT_ATTR("axis", -1)}, {EPSILON}, {STASH_TYPE}}, .shape = layer_shape
 #define SKIP_NORM(...)                                                                             \
     "com.microsoft", .since = 1,                                                                   \
-                     .inputs = {{"input", FLOATS},                                                 \
-                                {"skip", FLOATS, SAME_TYPE},                                       \
-                                {"gamma", FLOATS, SAME_TYPE},                                      \
-                                __VA_ARGS__},                                                      \
-                     .outputs = 4, .attrs = {{FLOAT_ATTR("epsilon", 1e-12f)}},                     \
-                     .shape = skip_shape, .run = skip_norm
+        .inputs = {{"input", FLOATS},                                                              \
+                   {"skip", FLOATS, SAME_TYPE},                                                    \
+                   {"gamma", FLOATS, SAME_TYPE},                                                   \
+                   __VA_ARGS__},                                                                   \
+        .outputs = 4, .attrs = {{FLOAT_ATTR("epsilon", 1e-12f)}}, .shape = skip_shape,             \
+        .run = skip_norm
 
 OP_TABLE(norm) = {
     {"BatchNormalization", .since = 6, BATCH_NORM, .outputs = 5,

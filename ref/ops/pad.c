@@ -104,7 +104,7 @@ static lks_status center_crop_pad(struct call *c)
 {
     struct padding padding;
     TRY(centered_padding(c, &padding));
-    apply_padding(c, &padding, NULL);
+    apply_padding(c, &padding, nullptr);
     return LKS_OK;
 }
 
@@ -128,7 +128,7 @@ static lks_status trilu(struct call *c)
         int64_t diagonal = row % rows + k, start = row * columns;
         int64_t first = upper ? clamp64(diagonal, 0, columns) : 0;
         int64_t end = upper ? columns : clamp64(diagonal + 1, 0, columns);
-        fill_run(y, start, columns, NULL);
+        fill_run(y, start, columns, nullptr);
         copy_run(y, start + first, x, start + first, end - first);
     }
     return LKS_OK;

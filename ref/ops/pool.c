@@ -13,7 +13,7 @@ static lks_status pool_shape(struct call *c)
 {
     const lks_tensor *x = c->in[0];
     struct window w;
-    TRY(window_of(c, x, NULL, &w));
+    TRY(window_of(c, x, nullptr, &w));
     if (w.taps > w.in_count + MAX_SPARE_TAPS)
         return FAIL(c->err, LKS_LIMIT, "the kernel has over %d more elements than a channel of %s",
                     MAX_SPARE_TAPS, tensor_text(x).text);
@@ -94,7 +94,7 @@ static lks_status max_pool(struct call *c)
         TRY(scratch_like(c, &c->out[0], REAL_DTYPE, &y));
     struct maxima m = {.planes = x.dims[0] * x.dims[1], .x = x.data, .y = y.data};
     int64_t count = tensor_count(&y);
-    TRY(window_of(c, &x, NULL, &m.window));
+    TRY(window_of(c, &x, nullptr, &m.window));
 
     for (int64_t o = 0; o < count; o++)
         m.y[o] = -INFINITY;
@@ -123,7 +123,7 @@ static lks_status sum_windows(const struct call *c, const struct window *w, cons
     TRY(SCRATCH(c, ones, w->taps));
     for (int64_t tap = 0; tap < w->taps; tap++)
         ones[tap] = 1;
-    return convolve(c, &conv, x, ones, NULL, c->out[0].data);
+    return convolve(c, &conv, x, ones, nullptr, c->out[0].data);
 }
 
 /* y = the window's sum / the number of its taps on input, or on input and padding. */
@@ -133,7 +133,7 @@ static lks_status average_pool(struct call *c)
     real *divisors, *y = c->out[0].data;
     int64_t index[MAX_SPATIAL] = {0};
     bool count_padding = attr_of(c, "count_include_pad")->i != 0;
-    TRY(window_of(c, c->in[0], NULL, &w));
+    TRY(window_of(c, c->in[0], nullptr, &w));
     TRY(sum_windows(c, &w, c->in[0]->data));
     TRY(SCRATCH(c, divisors, w.out_count));
 
@@ -163,7 +163,7 @@ static lks_status lp_pool(struct call *c)
     const real *x = c->in[0]->data;
     real *powers, *y = c->out[0].data, p = (real)attr_of(c, "p")->i;
     int64_t in_count = tensor_count(c->in[0]), out_count = tensor_count(&c->out[0]);
-    TRY(window_of(c, c->in[0], NULL, &w));
+    TRY(window_of(c, c->in[0], nullptr, &w));
     TRY(SCRATCH(c, powers, in_count));
 
     for (int64_t i = 0; i < in_count; i++)
@@ -178,7 +178,7 @@ static lks_status max_unpool_shape(struct call *c)
 {
     const lks_tensor *x = c->in[0], *shape = c->in[2];
     struct window w;
-    TRY(window_transposed(c, x, NULL, &w));
+    TRY(window_transposed(c, x, nullptr, &w));
     REQUIRE(c, tensor_same_shape(x, c->in[1]), "the indices %s must have the shape of the input %s",
             tensor_text(c->in[1]).text, tensor_text(x).text);
     c->out[0] = window_output(&w, x->dtype, x->dims[0], x->dims[1]);
@@ -201,7 +201,7 @@ static lks_status max_unpool(struct call *c)
     const int64_t *indices = c->in[1]->data;
     struct window w;
     int64_t strides[LKS_MAX_RANK];
-    TRY(window_transposed(c, x, NULL, &w));
+    TRY(window_transposed(c, x, nullptr, &w));
     lks_tensor unpooled = window_output(&w, x->dtype, x->dims[0], x->dims[1]);
     int64_t count = tensor_count(x), places = tensor_count(&unpooled);
     tensor_strides(y, strides);

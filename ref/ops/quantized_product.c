@@ -46,7 +46,7 @@ static void finish(const struct quantized_product *p, const lks_tensor *y, int64
     float value = (whole ? (float)wrap(sum, bias) : (float)sum) * scale;
     double zero = p->y_zero ? tensor_double(p->y_zero, 0) : -0.0;
     if (dtype_is_float(y->dtype))
-        store_narrowed(y, i, value + zero, (struct narrowing){.saturate = p->y_zero != NULL});
+        store_narrowed(y, i, value + zero, (struct narrowing){.saturate = p->y_zero != nullptr});
     else
         store_quantized(y, i, value, zero);
 }
@@ -79,7 +79,7 @@ static lks_status conv_run(struct call *c)
     TRY(center(c, &p.a, &x));
     TRY(center(c, &p.b, &w));
     TRY(scratch_like(c, &c->out[0], LKS_FLOAT64, &sums));
-    TRY(convolve_f64(c, &conv, x.data, w.data, NULL, sums.data));
+    TRY(convolve_f64(c, &conv, x.data, w.data, nullptr, sums.data));
 
     for (int64_t plane = 0, i = 0; plane < tensor_span(&sums, 0, 2); plane++) {
         int64_t m = plane % sums.dims[1], bias = p.bias ? tensor_int(p.bias, m) : 0;
@@ -162,7 +162,7 @@ static lks_status gemm_run(struct call *c)
     TRY(center(c, &p.a, &a));
     TRY(center(c, &p.b, &b));
     TRY(scratch_like(c, &y, LKS_FLOAT64, &sums));
-    TRY(gemm_of(c, &a, &b, NULL, operands, &y));
+    TRY(gemm_of(c, &a, &b, nullptr, operands, &y));
     TRY(multiply_f64(c, operands[0], operands[1], matrix_dense(sums.data, y.dims[0], y.dims[1])));
 
     if (p.bias)

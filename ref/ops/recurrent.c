@@ -141,10 +141,10 @@ static lks_status run_direction(struct cell *cell, int direction, struct matrix 
     const struct call *c = cell->call;
     const struct recurrence *r = cell->r;
     int64_t n = r->hidden, width = r->gates * n;
-    const real *bias = c->in[RNN_B] ? optional_reals(c, RNN_B) + width * 2 * direction : NULL;
+    const real *bias = c->in[RNN_B] ? optional_reals(c, RNN_B) + width * 2 * direction : nullptr;
     cell->f = r->activations[direction];
-    cell->recurrent_bias = bias ? bias + width : NULL;
-    cell->peepholes = c->in[RNN_P] ? optional_reals(c, RNN_P) + n * 3 * direction : NULL;
+    cell->recurrent_bias = bias ? bias + width : nullptr;
+    cell->peepholes = c->in[RNN_P] ? optional_reals(c, RNN_P) + n * 3 * direction : nullptr;
     copy_view(&(lks_tensor){REAL_DTYPE, 2, {n, width}, cell->recurrent.data}, c->in[RNN_R],
               &(struct view){2, direction * width * n, {n, width}, {1, n}});
 

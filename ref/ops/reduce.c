@@ -60,7 +60,7 @@ static real row_min(const real *x, int64_t count)
 static lks_status reduce_over(struct call *c, uint32_t axes, struct reduction f)
 {
     struct lines l;
-    TRY(lines_open(c, &l, c->in[0], NULL, axes));
+    TRY(lines_open(c, &l, c->in[0], nullptr, axes));
     bool is_real = !f.on_integers || l.x.dtype == REAL_DTYPE;
     REQUIRE(c, is_real || l.length > 0 || f.on_integers != integers_mean,
             "integer division by zero, in the mean of no elements");
@@ -115,7 +115,7 @@ static lks_status global_lp_pool(struct call *c)
     if (p <= 2)
         return reduce_over(c, spatial_axes(c), (struct reduction){p == 1 ? l1_norm : l2_norm});
     struct lines l;
-    TRY(lines_open(c, &l, c->in[0], NULL, spatial_axes(c)));
+    TRY(lines_open(c, &l, c->in[0], nullptr, spatial_axes(c)));
     while (lines_next(&l)) {
         const real *x = l.x.data;
         struct long_sum total = {0};
@@ -157,7 +157,7 @@ static lks_status position(struct call *c)
     uint32_t axes;
     struct lines l;
     TRY(axis_attribute(c, &axes));
-    TRY(lines_open(c, &l, c->in[0], NULL, axes));
+    TRY(lines_open(c, &l, c->in[0], nullptr, axes));
     while (lines_next(&l)) {
         int64_t best = 0;
         for (int64_t i = 1; i < l.length; i++)

@@ -9,7 +9,7 @@
 static inline lks_status rotate(const struct call *c, const struct rotation *r,
                                 const struct heads *x)
 {
-    const void *positions = r->positions < 0 ? NULL : c->in[r->positions]->data;
+    const void *positions = r->positions < 0 ? nullptr : c->in[r->positions]->data;
     int64_t step = r->interleaved ? 2 : 1, gap = r->interleaved ? 1 : r->pairs;
     TRY(check_rotation(r, positions, c->err));
     for (int64_t n = 0; n < x->batch * x->length; n++) {

@@ -16,8 +16,9 @@ struct sampler {
 
 static lks_status sampler_of(const struct call *c, struct sampler *s)
 {
-    static const char *const modes[] = {"nearest", "linear", "cubic", "bilinear", "bicubic", NULL};
-    static const char *const paddings[] = {"zeros", "border", "reflection", NULL};
+    static const char *const modes[] = {"nearest",  "linear",  "cubic",
+                                        "bilinear", "bicubic", nullptr};
+    static const char *const paddings[] = {"zeros", "border", "reflection", nullptr};
     s->align_corners = attr_of(c, "align_corners")->i != 0;
     TRY(attr_choice(c, "mode", modes, &s->mode));
     s->mode -= s->mode > CUBIC ? 2 : 0; /* the names before opset 20 */
@@ -101,7 +102,7 @@ static void copy_nearest(const lks_tensor *y, int64_t to, const lks_tensor *x, i
 {
     for (int d = 0; d < x->rank - 2; d++) {
         if (axes[d].count == 0) {
-            fill_run(y, to, 1, NULL);
+            fill_run(y, to, 1, nullptr);
             return;
         }
         from += axes[d].offsets[0];

@@ -7,7 +7,7 @@ enum reduction { NONE, ADD, MUL, MAX, MIN };
 
 static lks_status reduction_of(const struct call *c, int *reduction)
 {
-    static const char *const names[] = {"none", "add", "mul", "max", "min", NULL};
+    static const char *const names[] = {"none", "add", "mul", "max", "min", nullptr};
     *reduction = NONE;
     return attr_find(c, "reduction") ? attr_choice(c, "reduction", names, reduction) : LKS_OK;
 }
@@ -83,7 +83,7 @@ static lks_status scatter(struct call *c)
 
 static lks_status cache_settings(const struct call *c, int *axis, int *circular)
 {
-    static const char *const modes[] = {"linear", "circular", NULL};
+    static const char *const modes[] = {"linear", "circular", nullptr};
     TRY(attr_choice(c, "mode", modes, circular));
     TRY(call_axis(c, axis));
     REQUIRE(c, *axis > 0, "axis 0 is the batch, and cannot be the sequence axis");

@@ -166,10 +166,7 @@ static lks_status split_to_sequence(struct call *c)
     return LKS_OK;
 }
 
-#define ITEMS                                                                                      \
-    {                                                                                              \
-        "input_sequence", ANY_TYPE, SEQUENCE                                                       \
-    }
+#define ITEMS {"input_sequence", ANY_TYPE, SEQUENCE}
 
 OP_TABLE(sequence) = {
     {"SequenceEmpty", .since = 11, .attrs = {{ATTR("dtype", ATTR_INT)}}, .run = sequence_empty,

@@ -49,7 +49,7 @@ static lks_status softmax(struct call *c)
 #define CLASS_AXIS one_axis(1)
 
 enum loss_reduction { LOSS_NONE, LOSS_SUM, LOSS_MEAN };
-static const char *const loss_reductions[] = {"none", "sum", "mean", NULL};
+static const char *const loss_reductions[] = {"none", "sum", "mean", nullptr};
 
 /* Scores are [N, C, ...], labels [N, ...] and weights [C]. */
 static lks_status loss_shape(struct call *c)
@@ -78,7 +78,7 @@ static lks_status loss_shape(struct call *c)
 static lks_status weigh_losses(struct call *c, const real *log_p)
 {
     const struct attr *ignored = attr_of(c, "ignore_index");
-    const real *weights = c->in[2] ? c->in[2]->data : NULL;
+    const real *weights = c->in[2] ? c->in[2]->data : nullptr;
     int64_t classes = c->in[0]->dims[1], inner = tensor_span(c->in[0], 2, c->in[0]->rank);
     real *y = c->out[0].data;
     int reduction;
@@ -112,7 +112,7 @@ static lks_status likelihood_loss(struct call *c)
 /* The same loss, of the LogSoftmax of the scores. */
 static lks_status cross_entropy_loss(struct call *c)
 {
-    real *log_p = c->out_count > 1 ? c->out[1].data : NULL;
+    real *log_p = c->out_count > 1 ? c->out[1].data : nullptr;
     if (!log_p)
         TRY(SCRATCH(c, log_p, tensor_count(c->in[0])));
     lks_tensor y = tensor_like(c->in[0], REAL_DTYPE);

@@ -86,11 +86,11 @@ static double *real_bias(struct reader *r, int value, int64_t count, int greates
     struct encoding e;
     bool encoded = encoding_of(r, dequantizer(r, value), &e);
     const struct weight *stored = constant_of(r->model, encoded ? input_value(e.node, 0) : value);
-    const lks_tensor *shape = stored ? &stored->shape : NULL;
+    const lks_tensor *shape = stored ? &stored->shape : nullptr;
     if (!shape || shape->dtype != (encoded ? e.dtype : LKS_FLOAT32) || shape->rank < 1 ||
         shape->rank > greatest_rank || shape->dims[shape->rank - 1] != count ||
         tensor_count(shape) != count || (encoded && !encoding_fits(&e, shape, shape->rank - 1)))
-        return NULL;
+        return nullptr;
     double *bias = constant_values(r, stored);
     for (int64_t i = 0; bias && encoded && i < count; i++)
         bias[i] = (bias[i] - e.zeros[i % e.count]) * e.scales[i % e.count];
@@ -133,7 +133,7 @@ static bool fits_accumulator(struct reader *r, const struct pattern *p, const st
                              int axis)
 {
     int64_t terms = tensor_count(&stored->shape) / p->channels;
-    if (cannot_wrap(p, terms, NULL))
+    if (cannot_wrap(p, terms, nullptr))
         return true;
     const double *totals = absolute_totals(r, stored, &p->operands[1], axis);
     return totals && cannot_wrap(p, terms, totals);

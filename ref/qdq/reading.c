@@ -15,8 +15,8 @@
 
 const struct node *made_by(const lks_model *model, int value, const char *op)
 {
-    const struct node *node = value == NO_VALUE ? NULL : model->values[value].producer;
-    return node && !node->domain[0] && strcmp(node->op, op) == 0 ? node : NULL;
+    const struct node *node = value == NO_VALUE ? nullptr : model->values[value].producer;
+    return node && !node->domain[0] && strcmp(node->op, op) == 0 ? node : nullptr;
 }
 
 int input_value(const struct node *node, int i)
@@ -29,7 +29,7 @@ const struct attr *node_attr(const struct node *node, const char *name)
     for (int i = 0; i < node->attr_count; i++)
         if (strcmp(node->attrs[i].name, name) == 0)
             return &node->attrs[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct weight *constant_of(const lks_model *model, int value)
@@ -39,14 +39,15 @@ const struct weight *constant_of(const lks_model *model, int value)
         value = input_value(node, 0);
     if ((node = made_by(model, value, "Constant"))) {
         const struct attr *attr = node_attr(node, "value");
-        return attr && attr->kind == ATTR_TENSOR ? attr->tensor : NULL;
+        return attr && attr->kind == ATTR_TENSOR ? attr->tensor : nullptr;
     }
-    return value == NO_VALUE ? NULL : model->values[value].weight;
+    return value == NO_VALUE ? nullptr : model->values[value].weight;
 }
 
 static void *allocate(struct reader *r, int64_t count, size_t size)
 {
-    void *block = r->status == LKS_OK ? arena_alloc(r->arena, (size_t)count, size, r->err) : NULL;
+    void *block =
+        r->status == LKS_OK ? arena_alloc(r->arena, (size_t)count, size, r->err) : nullptr;
     if (!block)
         r->status = error_status(r->err);
     return block;
@@ -55,14 +56,14 @@ static void *allocate(struct reader *r, int64_t count, size_t size)
 double *constant_values(struct reader *r, const struct weight *weight)
 {
     if (!weight || !dtype_in(weight->shape.dtype, BYTES | TYPE(LKS_INT32) | TYPE(LKS_FLOAT32)))
-        return NULL;
+        return nullptr;
     lks_tensor t = weight->shape;
     int64_t count = tensor_count(&t);
     if (count < 1 || count > MOST_CHANNELS)
-        return NULL;
+        return nullptr;
     double *values = allocate(r, count, sizeof *values);
     if (!(t.data = allocate(r, count, dtype_size(t.dtype))) || !values)
-        return NULL;
+        return nullptr;
     weight_read(weight, 0, count, t.data);
     for (int64_t i = 0; i < count; i++)
         values[i] = tensor_double(&t, i);
@@ -142,7 +143,7 @@ double *absolute_totals(struct reader *r, const struct weight *weight, const str
     const lks_tensor *shape = &weight->shape;
     int64_t count = tensor_count(shape), inner = tensor_span(shape, axis + 1, shape->rank);
     if (shape->dtype != e->dtype || count > MOST_WEIGHTS_READ)
-        return NULL;
+        return nullptr;
     uint8_t bytes[CHUNK];
     lks_tensor chunk = {.dtype = e->dtype, .data = bytes};
     double *totals = allocate(r, shape->dims[axis], sizeof *totals);

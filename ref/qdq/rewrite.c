@@ -167,7 +167,7 @@ static lks_status start(struct rewriter *w)
     lks_model *model = w->model;
     const struct graph *graph = &model->graph;
     w->edited = *graph;
-    w->edited.weights = NULL;
+    w->edited.weights = nullptr;
     w->edited.weight_count = 0;
     TRY(ARENA_NEW(&w->scratch, w->readers, model->value_count, w->err));
     TRY(ARENA_NEW(&w->scratch, w->gone, graph->node_count, w->err));

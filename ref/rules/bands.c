@@ -12,7 +12,7 @@ static lks_status cut_phase(const struct call *c, const struct window *w, int d,
     int64_t taps = first < limit ? ceil_div(w->kernel[d] - first, axis->tap_step) : 0;
     int64_t in = (phase - window_source(w, d, 0, first)) / w->stride[d];
 
-    struct band *band = NULL;
+    struct band *band = nullptr;
     for (int64_t out = phase; out < w->out[d]; out += w->stride[d], in++) {
         struct range t = range_inside(w->in[d] - 1 - in, axis->in_step, taps, w->in[d]);
         struct band next = {out, 0, first + t.begin * axis->tap_step, t.end - t.begin,

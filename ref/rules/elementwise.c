@@ -101,7 +101,7 @@ bool rows_next(struct rows *r)
 void combine_integers(const lks_tensor *y, const lks_tensor *a, const lks_tensor *b,
                       integer (*f)(integer, integer))
 {
-    for (struct rows r = rows_of(y, a, b, NULL); rows_next(&r);)
+    for (struct rows r = rows_of(y, a, b, nullptr); rows_next(&r);)
         for (int64_t i = 0; i < r.length; i++)
             tensor_set_integer(
                 y, r.start + i,

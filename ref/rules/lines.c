@@ -143,12 +143,12 @@ bool lines_next(struct lines *l)
         return false;
     if (!l->x_bundle) {
         l->x.data = tensor_at(l->source, number * l->length);
-        l->y.data = l->target ? tensor_at(l->target, number * l->length) : NULL;
+        l->y.data = l->target ? tensor_at(l->target, number * l->length) : nullptr;
         return true;
     }
     if (place == 0)
         copy_bundle(l, number, false);
     l->x.data = l->x_bundle + place * l->pitch;
-    l->y.data = l->y_bundle ? l->y_bundle + place * l->pitch : NULL;
+    l->y.data = l->y_bundle ? l->y_bundle + place * l->pitch : nullptr;
     return true;
 }

@@ -63,7 +63,7 @@ lks_status transpose_perm(const struct call *c, int perm[LKS_MAX_RANK])
 
 lks_status depth_to_space_blocks(const struct call *c, struct depth_blocks *blocks)
 {
-    static const char *const modes[] = {"DCR", "CRD", NULL};
+    static const char *const modes[] = {"DCR", "CRD", nullptr};
     const lks_tensor *x = c->in[0];
     int64_t size = attr_of(c, "blocksize")->i, area = size;
     int channel_first;
@@ -100,7 +100,7 @@ static lks_status check_pad_axis(const struct call *c, const struct padding *pad
 
 lks_status padding_of(const struct call *c, struct padding *padding)
 {
-    static const char *const modes[] = {"constant", "reflect", "edge", "wrap", NULL};
+    static const char *const modes[] = {"constant", "reflect", "edge", "wrap", nullptr};
     const lks_tensor *x = c->in[0];
     struct int_list pads;
     struct axis_list axes;

@@ -9,7 +9,7 @@ static const lks_tensor *input_named(const struct call *c, const char *name)
     for (int i = 0; i < MAX_OP_INPUTS && c->op->inputs[i].name; i++)
         if (strcmp(c->op->inputs[i].name, name) == 0)
             return c->in[i];
-    return NULL;
+    return nullptr;
 }
 
 lks_status int_list_of(const struct call *c, const char *name, struct int_list *list)

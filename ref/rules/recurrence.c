@@ -80,7 +80,7 @@ static lks_status check_shapes(const struct call *c, const struct recurrence *r)
 
 lks_status recurrence_of(const struct call *c, struct recurrence *r)
 {
-    static const char *const directions[] = {"forward", "reverse", "bidirectional", NULL};
+    static const char *const directions[] = {"forward", "reverse", "bidirectional", nullptr};
     const lks_tensor *x = c->in[RNN_X], *recurrent = c->in[RNN_R];
     const struct attr *hidden = attr_of(c, "hidden_size"), *clip = attr_of(c, "clip");
     bool batch_first = attr_of(c, "layout")->i != 0;

@@ -22,7 +22,7 @@ enum transform {
 
 static const char *const transforms[] = {
     "half_pixel",    "half_pixel_symmetric", "pytorch_half_pixel", "tf_half_pixel_for_nn",
-    "align_corners", "asymmetric",           "tf_crop_and_resize", NULL};
+    "align_corners", "asymmetric",           "tf_crop_and_resize", nullptr};
 
 struct fraction {
     __int128 num, den;
@@ -73,15 +73,15 @@ static struct fraction fraction_of(double value, lks_dtype stored)
 /* An empty tensor is another way to leave an input out. */
 static const lks_tensor *present(const lks_tensor *t)
 {
-    return t && tensor_count(t) > 0 ? t : NULL;
+    return t && tensor_count(t) > 0 ? t : nullptr;
 }
 
 static lks_status read_settings(const struct call *c, struct resize *r, struct settings *s)
 {
-    static const char *const modes[] = {"nearest", "linear", "cubic", NULL};
-    static const char *const legacy_modes[] = {"nearest", "linear", "bilinear", NULL};
+    static const char *const modes[] = {"nearest", "linear", "cubic", nullptr};
+    static const char *const legacy_modes[] = {"nearest", "linear", "bilinear", nullptr};
     static const char *const roundings[] = {"round_prefer_floor", "round_prefer_ceil", "floor",
-                                            "ceil", NULL};
+                                            "ceil", nullptr};
     *s = (struct settings){.legacy = !attr_find(c, "nearest_mode"), .transform = ASYMMETRIC};
     for (int d = 0; d < LKS_MAX_RANK; d++)
         s->requests[d] = (struct request){{1, 1}, {0, 1}, {1, 1}};
@@ -156,7 +156,7 @@ static lks_status read_scales(const struct call *c, const lks_tensor *scales, st
 static lks_status read_sizes(const struct call *c, struct resize *r, struct settings *s)
 {
     enum { STRETCH, NOT_LARGER, NOT_SMALLER };
-    static const char *const policies[] = {"stretch", "not_larger", "not_smaller", NULL};
+    static const char *const policies[] = {"stretch", "not_larger", "not_smaller", nullptr};
     struct int_list sizes;
     int policy;
     TRY(attr_choice(c, "keep_aspect_ratio_policy", policies, &policy));

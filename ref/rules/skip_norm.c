@@ -14,6 +14,6 @@ lks_status skip_norm_inner(const struct call *c, struct call *inner)
     TRY(call_within(c, "LayerNormalization", 3, (int)min64(c->out_count, SKIP_SUM), inner));
     inner->in[0] = x;
     inner->in[1] = c->in[2];
-    inner->in[2] = skip_norm_centres(c) ? c->in[3] : NULL;
+    inner->in[2] = skip_norm_centres(c) ? c->in[3] : nullptr;
     return inner->op->shape(inner);
 }

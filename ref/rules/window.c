@@ -16,7 +16,7 @@ static bool has_list(const struct call *c, const char *name)
 static lks_status read_list(const struct call *c, const char *name, int count, int64_t least,
                             int64_t *values)
 {
-    const struct attr *list = has_list(c, name) ? attr_of(c, name) : NULL;
+    const struct attr *list = has_list(c, name) ? attr_of(c, name) : nullptr;
     REQUIRE(c, !list || list->count == count, "%s has %d values, but the input's rank needs %d",
             name, list->count, count);
     for (int i = 0; i < count; i++) {
@@ -55,7 +55,7 @@ static lks_status read_kernel(const struct call *c, const lks_tensor *weights, s
 static lks_status read_window(const struct call *c, const lks_tensor *x, const lks_tensor *weights,
                               struct window *w, int *auto_pad)
 {
-    static const char *const modes[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", NULL};
+    static const char *const modes[] = {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER", nullptr};
     int64_t pads[2 * MAX_SPATIAL] = {0};
 
     REQUIRE(c, x->rank >= 3, "the input %s needs a batch, a channel and a spatial axis",

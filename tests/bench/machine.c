@@ -39,7 +39,7 @@ static void *multiply(void *argument)
     for (int a = 0; a < ACCUMULATORS; a++)
         x = v_add(x, sums[a]);
     v_store(part->sink, x);
-    return NULL;
+    return nullptr;
 }
 
 static void *stream(void *argument)
@@ -51,7 +51,7 @@ static void *stream(void *argument)
         odd = v_add(odd, v_load(part->bytes + at + sizeof even));
     }
     v_store(part->sink, v_add(even, odd));
-    return NULL;
+    return nullptr;
 }
 
 static double best_ms(void *(*work)(void *), const char *bytes, int threads)
@@ -63,11 +63,11 @@ static double best_ms(void *(*work)(void *), const char *bytes, int threads)
         double start = system_now_ms();
         for (int t = 0; t < threads; t++) {
             parts[t] = (struct part){.bytes = bytes + (size_t)t * share, .size = share};
-            if (pthread_create(&parts[t].thread, NULL, work, &parts[t]))
+            if (pthread_create(&parts[t].thread, nullptr, work, &parts[t]))
                 abort();
         }
         for (int t = 0; t < threads; t++)
-            pthread_join(parts[t].thread, NULL);
+            pthread_join(parts[t].thread, nullptr);
         best = fmin(best, system_now_ms() - start);
     }
     return best;
@@ -75,8 +75,8 @@ static double best_ms(void *(*work)(void *), const char *bytes, int threads)
 
 int main(int count, char **words)
 {
-    int threads = count == 2 ? (int)strtol(words[1], NULL, 10) : 0;
-    char *bytes = threads >= 1 && threads <= MOST_THREADS ? malloc(STREAM_BYTES) : NULL;
+    int threads = count == 2 ? (int)strtol(words[1], nullptr, 10) : 0;
+    char *bytes = threads >= 1 && threads <= MOST_THREADS ? malloc(STREAM_BYTES) : nullptr;
     if (!bytes) {
         fprintf(stderr, "Give from 1 to %d threads, with 1 GB of memory free.\n", MOST_THREADS);
         return 2;

@@ -30,12 +30,11 @@ static lks_tensor *private_input(const struct frame *frame, const struct node *n
     int value = node->input_count ? node->inputs[0].value : NO_VALUE;
     bool is_private = value != NO_VALUE && model->values[value].producer &&
                       !is_output(model, value) && frame->values[value].dtype == LKS_FLOAT32;
-    return is_private ? &frame->values[value] : NULL;
+    return is_private ? &frame->values[value] : nullptr;
 }
 
-static lks_status evaluate(void *user, struct frame *frame, const struct node *node, lks_error *err)
+static lks_status evaluate(void *, struct frame *frame, const struct node *node, lks_error *err)
 {
-    (void)user;
     const lks_tensor *x = private_input(frame, node);
     if (chosen == pad_folded_into_max_pool && x && strcmp(node->op, "MaxPool") == 0 &&
         strcmp(frame->program->model->values[node->inputs[0].value].producer->op, "Pad") == 0)
@@ -51,10 +50,9 @@ static lks_status evaluate(void *user, struct frame *frame, const struct node *n
     return LKS_OK;
 }
 
-static lks_status run(void *instance, const lks_tensor *inputs, lks_tensor *outputs, int poison,
+static lks_status run(void *instance, const lks_tensor *inputs, lks_tensor *outputs, int,
                       const lks_run_options *options, lks_error *err)
 {
-    (void)poison;
     const lks_ref *ref = instance;
     const struct graph *graph = &ref->program.model->graph;
     static struct arena leaked;
@@ -64,7 +62,8 @@ static lks_status run(void *instance, const lks_tensor *inputs, lks_tensor *outp
     }
     if (chosen == chatty)
         dprintf(replies, "@lock running with %d inputs\nno end of line", graph->input_count);
-    void *leak = chosen == memory_grows_each_run ? arena_alloc(&leaked, LEAK_BYTES, 1, err) : NULL;
+    void *leak =
+        chosen == memory_grows_each_run ? arena_alloc(&leaked, LEAK_BYTES, 1, err) : nullptr;
     if (leak)
         memset(leak, 1, LEAK_BYTES);
     tensors_free(outputs, graph->output_count);

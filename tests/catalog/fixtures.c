@@ -18,7 +18,7 @@ static lks_status write_case(const char *folder, const struct specimen *specimen
     TRY(lks_tensor_save(specimen->sets[0], path, err));
     TRY(path_format(path, err, "%s/test_data_set_0/output_0.pb", folder));
     TRY(lks_ref_create(specimen->model, 0, &ref, err));
-    lks_status status = lks_ref_run(ref, specimen->sets[0], &output, NULL, err);
+    lks_status status = lks_ref_run(ref, specimen->sets[0], &output, nullptr, err);
     lks_ref_free(ref);
     TRY(status);
     status = lks_tensor_save(&output, path, err);

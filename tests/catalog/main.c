@@ -62,10 +62,10 @@ static lks_status print_row(const struct row *row, bool met, const char *onnx_ca
                             int mistakes[2][COLUMNS], lks_error *err)
 {
     unsigned on_ours, on_theirs;
-    TRY(tolerances_try(row->engine, is_stored(row) ? row->cases : NULL,
+    TRY(tolerances_try(row->engine, is_stored(row) ? row->cases : nullptr,
                        is_stored(row) ? "" : row->cases, &on_ours, err));
     TRY(tolerances_try(row->engine, onnx_cases, "", &on_theirs, err));
-    bool faulty = row->words != NULL;
+    bool faulty = row->words != nullptr;
     unsigned rejected =
         (met == faulty) | on_ours << 1 | (on_theirs >> BY_ONNX & 1) << (COLUMNS - 1);
     printf("| `%s` | %s |", row->name, row->description);
@@ -86,7 +86,7 @@ static lks_status run_rows(const char *lockstep, const char *onnx_cases, int *fa
     int mistakes[2][COLUMNS] = {0};
     TRY(fixtures_write(err));
     for (const struct row *row = rows; row < rows + ENTRY_COUNT; row++) {
-        bool met = meets_expectation(lockstep, row, onnx_cases != NULL);
+        bool met = meets_expectation(lockstep, row, onnx_cases != nullptr);
         *failed += !met;
         if (onnx_cases)
             TRY(print_row(row, met, onnx_cases, mistakes, err));

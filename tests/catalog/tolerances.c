@@ -56,17 +56,18 @@ static unsigned try_model(const struct subject *subject, const lks_model *model,
     int count = model->graph.output_count;
     struct arena arena = {0};
     lks_tensor *results;
-    lks_ref *ref = NULL;
-    void *instance = NULL;
+    lks_ref *ref = nullptr;
+    void *instance = nullptr;
     lks_error err;
     unsigned rejected = 0;
     if (ARENA_NEW(&arena, results, 2 * count, &err) == LKS_OK &&
         lks_ref_create(model, 0, &ref, &err) == LKS_OK &&
-        lks_ref_run(ref, inputs, results, NULL, &err) == LKS_OK) {
+        lks_ref_run(ref, inputs, results, nullptr, &err) == LKS_OK) {
         struct incident incident = {0};
         struct setup setup = {model, {4}, .incident = &incident};
-        bool ran = subject->open(subject, &setup, &instance, &err) == LKS_OK &&
-                   subject->run(instance, inputs, results + count, NO_POISON, NULL, &err) == LKS_OK;
+        bool ran =
+            subject->open(subject, &setup, &instance, &err) == LKS_OK &&
+            subject->run(instance, inputs, results + count, NO_POISON, nullptr, &err) == LKS_OK;
         rejected = incident.fault == FAULT_CRASH ? ALL : 0;
         for (int o = 0; ran && o < count; o++)
             rejected |= compare(&results[o], &results[count + o], ggml_limit(model));
@@ -80,9 +81,8 @@ static unsigned try_model(const struct subject *subject, const lks_model *model,
 }
 
 /* The verdict only carries the bits. */
-static void work(void *user, int job, void *note, struct verdict *verdict)
+static void work(void *user, int job, void *, struct verdict *verdict)
 {
-    (void)note;
     const struct trying *t = user;
     struct specimen specimen = {0};
     struct stored stored = {0};
@@ -98,9 +98,8 @@ static void work(void *user, int job, void *note, struct verdict *verdict)
     }
 }
 
-static lks_status done(void *user, int job, struct verdict *verdict, lks_error *err)
+static lks_status done(void *user, int, struct verdict *verdict, lks_error *err)
 {
-    (void)job;
     struct trying *t = user;
     t->rejected |= verdict->outcome == OUTCOME_FAILED ? ALL : (unsigned)verdict->elements;
     return t->rejected == ALL ? FAIL(err, LKS_CANCELLED, "all is known") : LKS_OK;

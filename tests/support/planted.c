@@ -34,9 +34,8 @@ static void announce_tasks(const struct planted *p, const struct node *node, con
 }
 
 static lks_status on_node(void *user, const struct node *node, const lks_tensor *outputs,
-                          lks_error *err)
+                          lks_error *)
 {
-    (void)err;
     struct planted *p = user;
     if (p->plant->node && strcmp(node_label(node), p->plant->node) == 0) {
         announce_tasks(p, node, &outputs[0]);
@@ -72,10 +71,8 @@ static void planted_close(void *instance)
     free(p);
 }
 
-static struct node_report planted_node_report(void *instance, const struct node *node)
+static struct node_report planted_node_report(void *, const struct node *)
 {
-    (void)instance;
-    (void)node;
     return (struct node_report){NODE_KERNEL, "planted"};
 }
 
@@ -84,9 +81,8 @@ static size_t planted_peak_memory(void *instance)
     return ((struct planted *)instance)->plant->peak_memory;
 }
 
-static int planted_seams(void *instance, double *fractions, int capacity)
+static int planted_seams(void *instance, double *fractions, int)
 {
-    (void)capacity;
     fractions[0] = ((struct planted *)instance)->plant->seam;
     return fractions[0] > 0;
 }

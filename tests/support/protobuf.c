@@ -29,7 +29,7 @@ static void put_delimited(struct assembly *out, char opening, char **text)
     for (; opening == '\'' && **text != '\''; ++*text)
         put(&content, *text, 1);
     for (; opening == '<' && **text != '>'; *text += 2)
-        put(&content, &(uint8_t){(uint8_t)strtol((char[]){(*text)[0], (*text)[1], 0}, NULL, 16)},
+        put(&content, &(uint8_t){(uint8_t)strtol((char[]){(*text)[0], (*text)[1], 0}, nullptr, 16)},
             1);
     assert_true(*(*text)++);
     put_varint(out, content.size);

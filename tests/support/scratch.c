@@ -10,25 +10,20 @@
 
 static char home[PATH_MAX], scratch[PATH_MAX];
 
-int scratch_enter(void **state)
+int scratch_enter(void **)
 {
-    (void)state;
     const char *parent = getenv("TMPDIR");
     snprintf(scratch, sizeof scratch, "%s/lockstep test XXXXXX", parent ? parent : "/tmp");
     return getcwd(home, sizeof home) && mkdtemp(scratch) ? chdir(scratch) : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)info;
-    (void)kind;
-    (void)walk;
     return remove(path);
 }
 
-int scratch_leave(void **state)
+int scratch_leave(void **)
 {
-    (void)state;
     return chdir(home) == 0 ? nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS) : -1;
 }
 

@@ -22,7 +22,7 @@ struct script_run run_script(const char *script, const lks_run_options *options)
         fail_msg("%s\n%s", script, run.err.message);
     run.count = lks_model_output_count(specimen.model);
     assert_in_range(run.count, 1, MAX_SCRIPT_OUTPUTS);
-    lks_ref *ref = NULL;
+    lks_ref *ref = nullptr;
     run.status = lks_ref_create(specimen.model, 0, &ref, &run.err);
     if (run.status == LKS_OK)
         run.status = lks_ref_run(ref, specimen.sets[0], run.outputs, options, &run.err);
@@ -41,7 +41,7 @@ static void print_tensor(const char *label, const lks_tensor *t)
 
 static struct script_run run_to_the_end(const char *script)
 {
-    struct script_run run = run_script(script, NULL);
+    struct script_run run = run_script(script, nullptr);
     if (run.status != LKS_OK)
         fail_msg("%s\n%s", script, run.err.message);
     return run;
@@ -92,7 +92,7 @@ void expect_near(const char *script, const char *expected)
 
 void expect_refusal(const char *script, lks_status status, const char *words)
 {
-    struct script_run run = run_script(script, NULL);
+    struct script_run run = run_script(script, nullptr);
     if (run.status != status || !strstr(run.err.message, words))
         fail_msg("%s\ngave status %d and \"%s\", not %d and \"%s\"", script, run.status,
                  run.err.message, status, words);

@@ -12,9 +12,8 @@
 
 static char home[PATH_MAX], folder[PATH_MAX];
 
-int shell_enter(void **state)
+int shell_enter(void **)
 {
-    (void)state;
     char program[PATH_MAX];
     const char *given = getenv("LOCKSTEP"), *temporary = getenv("TMPDIR");
     snprintf(folder, sizeof folder, "%s/lockstep-test-XXXXXX", temporary ? temporary : "/tmp");
@@ -22,17 +21,13 @@ int shell_enter(void **state)
            !getcwd(home, sizeof home) || !mkdtemp(folder) || chdir(folder);
 }
 
-static int remove_entry(const char *path, const struct stat *info, int type, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)info;
-    (void)type;
-    (void)walk;
     return remove(path);
 }
 
-int shell_leave(void **state)
+int shell_leave(void **)
 {
-    (void)state;
     return chdir(home) || nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
@@ -56,8 +51,9 @@ const struct shell_result *shell(const char *format, ...)
     va_end(arguments);
     pid_t pid;
     int status;
-    assert_int_equal(
-        posix_spawnp(&pid, "bash", NULL, NULL, (char *[]){"bash", "-c", script, NULL}, environ), 0);
+    assert_int_equal(posix_spawnp(&pid, "bash", nullptr, nullptr,
+                                  (char *[]){"bash", "-c", script, nullptr}, environ),
+                     0);
     assert_int_equal(waitpid(pid, &status, 0), pid);
     result.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     read_back(".out", result.out, sizeof result.out);

@@ -34,20 +34,20 @@ int main(int argc, char **argv)
 {
     static int64_t tokens[MAX_TOKENS], mask[MAX_TOKENS];
     static lks_tensor in[MAX_PORTS], out[MAX_PORTS];
-    int64_t length = argc - 4, fed = 0, steps = length > 0 ? strtol(argv[3], NULL, 10) : 0;
+    int64_t length = argc - 4, fed = 0, steps = length > 0 ? strtol(argv[3], nullptr, 10) : 0;
     if (steps < 1 || steps > MAX_TOKENS - length) {
         fprintf(stderr, "usage: generate MODEL HEAD_SIZE STEPS TOKEN...\n");
         return 2;
     }
     for (int64_t i = 0; i < MAX_TOKENS; i++) {
-        tokens[i] = i < length ? strtol(argv[4 + i], NULL, 10) : 0;
+        tokens[i] = i < length ? strtol(argv[4 + i], nullptr, 10) : 0;
         mask[i] = 1;
     }
 
     lks_model *model;
     lks_engine *engine;
     check(lks_model_load(argv[1], &model, &err));
-    check(lks_engine_create(model, NULL, &engine, &err));
+    check(lks_engine_create(model, nullptr, &engine, &err));
     if (lks_model_input_count(model) > MAX_PORTS || lks_model_output_count(model) > MAX_PORTS) {
         fprintf(stderr, "the model has too many layers for this example\n");
         return 2;
@@ -55,13 +55,13 @@ int main(int argc, char **argv)
     /* Each past starts empty. From then on the engine keeps it, and appends to it in place. */
     for (int i = 2; i < lks_model_input_count(model); i++) {
         const lks_type *past = lks_model_input_type(model, i);
-        in[i] = (lks_tensor){past->dtype, 4, {1, past->dims[1], 0, strtol(argv[2], NULL, 10)}};
+        in[i] = (lks_tensor){past->dtype, 4, {1, past->dims[1], 0, strtol(argv[2], nullptr, 10)}};
         check(lks_engine_keep(engine, i - 1, i, &err));
     }
     for (; steps > 0; steps--, fed = length++) {
         in[0] = (lks_tensor){LKS_INT64, 2, {1, length - fed}, tokens + fed};
         in[1] = (lks_tensor){LKS_INT64, 2, {1, length}, mask};
-        check(lks_engine_run(engine, in, out, NULL, &err));
+        check(lks_engine_run(engine, in, out, nullptr, &err));
         if (out[0].dtype != LKS_FLOAT32 || out[0].rank != 3) {
             fprintf(stderr, "the logits must be float32[batch,length,vocabulary]\n");
             return 2;

@@ -48,7 +48,7 @@ static bool load_message(const uint8_t *bytes, size_t size, int depth)
             continue;
         }
         const uint8_t *content = bytes + size - stream.bytes_left;
-        if (!pb_read(&stream, NULL, value))
+        if (!pb_read(&stream, nullptr, value))
             return false;
         if (depth == 2 && field == TENSOR_RAW)
             tensor = (struct tensor){tensor.count, content, value};

@@ -11,7 +11,7 @@ static const struct operator_kernel *find(const lks_call *call)
         for (const struct operator_kernel *k = tables[t]; k->op; k++)
             if (strcmp(k->op, call->op) == 0)
                 return k;
-    return NULL;
+    return nullptr;
 }
 
 static bool takes(const lks_call *call)
@@ -22,7 +22,7 @@ static bool takes(const lks_call *call)
 static const char *run(const lks_call *call)
 {
     find(call)->run(call);
-    return NULL;
+    return nullptr;
 }
 
 const lks_plugin *lockstep_plugin(const char *option)
@@ -31,6 +31,6 @@ const lks_plugin *lockstep_plugin(const char *option)
     chosen = entry_named(option);
     plugin.arithmetic = chosen == declared_bfloat16   ? "bfloat16"
                         : chosen == declared_winograd ? "winograd"
-                                                      : NULL;
-    return chosen == ENTRY_COUNT ? NULL : &plugin;
+                                                      : nullptr;
+    return chosen == ENTRY_COUNT ? nullptr : &plugin;
 }

@@ -123,9 +123,8 @@ static void multiply_row(const struct product *p, int64_t row, int64_t task)
     memcpy(p->y + row * columns, p->scratch, (size_t)columns * sizeof(float));
 }
 
-static void multiply_rows(void *argument, int64_t task, int worker)
+static void multiply_rows(void *argument, int64_t task, int)
 {
-    (void)worker;
     struct product *p = argument;
     int64_t begin = task * p->rows / p->tasks, end = (task + 1) * p->rows / p->tasks;
     if (chosen == split_drops_remainder) {
@@ -147,20 +146,20 @@ static void *finish_last_row(void *argument)
     usleep(1000);
     multiply_row(p, p->rows, 0);
     free(p);
-    return NULL;
+    return nullptr;
 }
 
 static void *spin(void *argument)
 {
     for (;;)
         ++*(volatile unsigned *)argument;
-    return NULL;
+    return nullptr;
 }
 
 static void in_background(void *(*work)(void *), void *argument)
 {
     pthread_t thread;
-    if (pthread_create(&thread, NULL, work, argument) == 0)
+    if (pthread_create(&thread, nullptr, work, argument) == 0)
         pthread_detach(thread);
 }
 
@@ -173,10 +172,10 @@ void *pack_product(const lks_call *call)
 {
     const lks_tensor *b = &call->in[1];
     if (strcmp(call->op, "MatMul") != 0 || (!call->constant[1] && chosen != packs_an_input))
-        return NULL;
+        return nullptr;
     struct packing *p = malloc(sizeof *p + (size_t)count_of(b) * sizeof(float));
     if (!p)
-        return NULL;
+        return nullptr;
     *p = (struct packing){count_of(call->out) / b->dims[1], b->dims[0], b->dims[1], b->data};
     for (int64_t i = 0; i < count_of(b); i++)
         p->transposed[i % p->columns * p->depth + i / p->columns] = p->original[i];
@@ -219,7 +218,7 @@ static void run_product(const lks_call *call)
     p.tasks = p.rows < call->threads ? p.rows : call->threads;
     call->parallel_for(call, chosen == split_caps_at_25 && p.tasks > 25 ? 25 : p.tasks,
                        multiply_rows, &p);
-    struct product *late = chosen == returns_before_last_row ? malloc(sizeof p) : NULL;
+    struct product *late = chosen == returns_before_last_row ? malloc(sizeof p) : nullptr;
     if (late)
         in_background(finish_last_row, memcpy(late, &p, sizeof p));
     for (; chosen == pool_spins && spinners < 8; spinners++)

@@ -52,9 +52,8 @@ static bool suits_winograd(const lks_window *w)
 }
 
 /* Goes by channel and then by tap, and passes over the padding: neither as the reference does. */
-static void convolve_plane(void *argument, int64_t plane, int worker)
+static void convolve_plane(void *argument, int64_t plane, int)
 {
-    (void)worker;
     const lks_call *call = argument;
     const lks_tensor *w = &call->in[1];
     const int64_t pads[] = {pad_before(call, 0), pad_before(call, 1)};
