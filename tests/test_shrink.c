@@ -199,7 +199,7 @@ static void the_commands_run(void **)
     shell_expect(0, "200 graphs of", "lockstep fuzz --cases 200 --seed 3 --jobs 2");
     shell_expect(0, "2 of 2 generated, 2 compared", "lockstep fuzz --cases 20 --ops Conv,Relu");
     shell_expect(2, "no operator 'Cnov'", "lockstep fuzz --ops Cnov");
-    shell_expect(3, "no graph can be made", "lockstep fuzz --cases 2 --ops Gelu --opset 13");
+    shell_expect(3, "no graph can be made", "lockstep fuzz --cases 2 --ops Mish --opset 13");
     shell_expect(0, "3 passed",
                  "lockstep corpus --output c --format test --cases 3 && lockstep conform c");
     shell_expect(2, "name a new folder", "lockstep corpus --output c --format test --cases 1");

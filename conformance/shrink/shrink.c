@@ -133,6 +133,13 @@ static lks_status keep_one_set(const struct specimen *from, const void *how, str
     return LKS_OK;
 }
 
+static lks_status make_precise(const struct specimen *, const void *, struct specimen *draft,
+                               lks_error *)
+{
+    draft->model->fast = false;
+    return LKS_OK;
+}
+
 lks_status shrinker_run(struct shrinker *s, int seconds)
 {
     s->deadline_ms = system_now_ms() + 1e3 * seconds;
@@ -140,6 +147,8 @@ lks_status shrinker_run(struct shrinker *s, int seconds)
         gained = shrink_nodes(s);
         for (int set = 0; set < 2; set++)
             gained |= shrinker_try(s, keep_one_set, &set);
+        if (s->best.model->fast && !s->campaign->sitting.math_given)
+            gained |= shrinker_try(s, make_precise, nullptr);
         gained |= shrink_shapes(s);
         shrink_config(s);
     }

@@ -9,14 +9,15 @@ RUN_PYTHON = LOCKSTEP=$(abspath $(BUILD)/lockstep) PYTHONPATH=tests/models $(MOD
 
 # PyPI's PyTorch brings gigabytes of CUDA; conda-forge and PyTorch's own index have CPU builds.
 CONDA ?= $(firstword $(shell for tool in micromamba mamba conda; do command -v $$tool || true; done))
-TORCH_VERSION := 2.14.1
+# The newest for which conda-forge also has torchvision for the CPU.
+TORCH_VERSION := 2.13.0
 
 $(MODELS_ENV)/installed: tests/models/requirements.txt
 	@echo "Installing PyTorch $(TORCH_VERSION) for the CPU and $< into $(@D)"
 	@rm -rf $(@D)
 	@if [ -n '$(CONDA)' ]; then \
 	    $(CONDA) create --yes --quiet --prefix $(abspath $(@D)) --override-channels \
-	        --channel conda-forge python=3.13 pip 'pytorch=$(TORCH_VERSION)=cpu*' torchvision; \
+	        --channel conda-forge python=3.12 pip 'pytorch=$(TORCH_VERSION)=cpu*' torchvision; \
 	else \
 	    $(SETUP) python && python3 -m venv $(@D) && $(@D)/bin/python -m pip install --quiet \
 	        --index-url https://download.pytorch.org/whl/cpu torch==$(TORCH_VERSION) torchvision; \
