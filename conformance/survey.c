@@ -2,6 +2,7 @@
 
 #include "model/names.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,6 +26,7 @@ static lks_status count_ops(struct job *job, struct survey *survey, lks_error *e
             if (!ARENA_PUSH(&job->arena, survey->ops, survey->op_count, err))
                 return error_status(err);
         }
+        assert(survey->ops);
         struct op_count *op = &survey->ops[names_get(&numbers, name)];
         *op = (struct op_count){name, op->count + 1};
     }

@@ -13,14 +13,15 @@
 
 /* The numbers are ONNX's. */
 enum attr_kind {
+    ATTR_UNDEFINED = 0,
     ATTR_FLOAT = 1,
-    ATTR_INT,
-    ATTR_STRING,
-    ATTR_TENSOR,
-    ATTR_GRAPH,
-    ATTR_FLOATS,
-    ATTR_INTS,
-    ATTR_STRINGS,
+    ATTR_INT = 2,
+    ATTR_STRING = 3,
+    ATTR_TENSOR = 4,
+    ATTR_GRAPH = 5,
+    ATTR_FLOATS = 6,
+    ATTR_INTS = 7,
+    ATTR_STRINGS = 8,
     ATTR_TYPE = 13
 };
 

@@ -4,6 +4,8 @@
 #include "model/limits.h"
 #include "model/names.h"
 
+#include <assert.h>
+
 struct linker {
     lks_model *model;
     struct arena scratch;
@@ -61,6 +63,7 @@ static lks_status define_sources(struct linker *l, struct scope *scope, struct g
     for (int i = 0; i < graph->input_count; i++) {
         struct terminal input = graph->inputs[i];
         int id = names_get(&scope->names, input.name);
+        assert(id < 0 || l->model->values);
         if (id >= first_weight && l->model->values[id].weight) {
             if (!scope->outer)
                 continue;

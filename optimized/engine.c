@@ -50,8 +50,8 @@ static lks_status start_pool(lks_engine *engine, const lks_engine_options *optio
     if (options->cpu_count < 0 || (options->cpu_count > 0 && !options->cpus))
         return FAIL(err, LKS_INVALID, "cpu_count is %d, and cpus must list that many",
                     options->cpu_count);
-    int usable = options->cpu_count ? options->cpu_count : system_cpu_count();
-    shop->threads = options->threads ? options->threads : (int)min64(usable, LKS_MAX_THREADS);
+    int wanted = options->threads ? options->threads : options->cpu_count;
+    shop->threads = (int)min64(wanted ? wanted : system_cpu_count(), LKS_MAX_THREADS);
     struct pool_options pool = {shop->threads, shop->tuning.schedule, options->background,
                                 options->cpus, options->cpu_count};
     return pool_create(&pool, &engine->pool, err);

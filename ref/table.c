@@ -2,6 +2,7 @@
 
 #include "model/limits.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* The build writes families.h, with one FAMILY(name) for each ref/ops/name.c. */
@@ -61,6 +62,7 @@ lks_status call_within(const struct call *c, const char *name, int in_count, int
     struct attr *attrs;
     *inner = *c;
     inner->op = op_lookup("", name, MAX_OPSET).f32;
+    assert(inner->op);
     inner->declared = inner;
     inner->in_count = in_count;
     inner->out_count = out_count;

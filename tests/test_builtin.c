@@ -154,6 +154,7 @@ static void a_file_hides_a_name_but_a_folder_does_not(void **)
 {
     char folder[] = "/tmp/lockstep-builtin-XXXXXX";
     char *home = getcwd(nullptr, 0);
+    assert_non_null(home);
     assert_non_null(mkdtemp(folder));
     assert_int_equal(chdir(folder), 0);
     assert_int_equal(mkdir("superpoint", 0700), 0);

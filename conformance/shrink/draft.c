@@ -3,6 +3,7 @@
 #include "conformance/crop.h"
 #include "ref/interpreter.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* A copy that ARENA_PUSH can grow. */
@@ -120,6 +121,7 @@ static lks_status supply(const struct specimen *from, const lks_ref *ref, struct
                          lks_error *err)
 {
     const struct graph *view = &ref->program.model->graph;
+    assert(from->set_count == 1 || from->set_count == 2);
     lks_tensor *results[2] = {0};
     for (int set = 0; set < from->set_count; set++) {
         TRY(ARENA_NEW(&draft->model->arena, results[set], view->output_count, err));

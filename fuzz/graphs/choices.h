@@ -5,6 +5,8 @@
 #include "model/integers.h"
 #include "model/random.h"
 
+#include <assert.h>
+
 struct choices {
     struct random random;
     const uint8_t *bytes; /* or NULL */
@@ -18,6 +20,7 @@ static inline int64_t choose(struct choices *c, int64_t low, int64_t high)
         return low;
     if (c->size == 0)
         return random_between(&c->random, low, high);
+    assert(c->bytes);
     uint64_t span = (uint64_t)(high - low), value = 0;
     for (uint64_t left = span; left && c->size; left >>= 8, c->size--)
         value = value << 8 | *c->bytes++;

@@ -37,6 +37,7 @@ static lks_status add_word(struct vocabulary *v, const struct op *op, lks_error 
 {
     int known = names_get(&v->names, op->name);
     if (known >= 0) {
+        assert(v->words);
         if (op->since < v->words[known].op->since)
             v->words[known].op = op;
         return LKS_OK;

@@ -148,6 +148,8 @@ static void add_attr(XXH3_state_t *state, const struct attr *attr)
     add_text(state, attr->name);
     add_int(state, attr->kind);
     switch (attr->kind) {
+    case ATTR_UNDEFINED:
+        break;
     case ATTR_FLOAT:
         add_floats(state, &attr->f, 1);
         break;

@@ -118,6 +118,8 @@ static void write_type(struct writer *w, const char *name, const lks_type *type)
 static bool needs_tag(const struct attr *attr)
 {
     switch (attr->kind) {
+    case ATTR_UNDEFINED:
+        break;
     case ATTR_FLOAT:
         return !json_is_plain(LKS_FLOAT32, &attr->f);
     case ATTR_INT:

@@ -145,6 +145,8 @@ static void write_attr(struct writer *w, const struct attr *attr)
     struct open_message whole = emit_begin(e, NODE_ATTRIBUTE);
     emit_text(e, ATTRIBUTE_NAME, attr->name);
     switch (attr->kind) {
+    case ATTR_UNDEFINED:
+        break;
     case ATTR_FLOAT:
         emit_float(e, field, attr->f);
         break;

@@ -151,7 +151,7 @@ static void commit(struct trace *t, void *model)
     if (c.needed)
         qsort((void *)c.needed, (size_t)c.needed_count, sizeof *c.needed, by_program_order);
     graph->nodes = keep(&c, nullptr, graph->node_count = c.needed_count, sizeof *graph->nodes);
-    for (int i = 0; i < c.needed_count; i++)
+    for (int i = 0; c.needed && i < c.needed_count; i++)
         make_node(&c, c.needed[i], &graph->nodes[i]);
     c.model->opsets = keep(&c, &(struct opset){"", TRACE_OPSET}, 1, sizeof(struct opset));
     c.model->opset_count = 1;

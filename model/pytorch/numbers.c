@@ -219,8 +219,9 @@ static struct ivalue *simplified(struct trace *t, enum arithmetic_op op, struct 
                : is_true(b) == (op == NUM_AND)  ? a
                                                 : ivalue_bool(t, is_true(b));
     if (op == NUM_NOT)
-        return a->formula->op == NUM_NOT && a->formula->a->kind == IV_BOOL ? a->formula->a
-                                                                           : nullptr;
+        return a->formula && a->formula->op == NUM_NOT && a->formula->a->kind == IV_BOOL
+                   ? a->formula->a
+                   : nullptr;
     if (a->kind != IV_INT || b->kind != IV_INT)
         return nullptr;
     bool same = number_same(a, b);

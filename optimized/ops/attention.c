@@ -7,6 +7,7 @@
 #include "optimized/ops/stored.h"
 #include "optimized/ops/table.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* A block of queries has about this many scores, within these numbers of rows. */
@@ -197,6 +198,7 @@ static bool take_heads(struct builder *b, const struct attention *a, struct oper
         if (b->in[i] &&
             !dtype_in(slot_dtype(b->in[i]), FLOAT32 | HALVES | SHORT_INTEGERS | INDICES))
             return false;
+    assert(a->packed || (b->in[QUERY] && b->in[KEY] && b->in[VALUE]));
     for (int i = QUERY; i <= VALUE && !a->packed; i++)
         o->heads[i] = split_heads(*b->in[i], i == VALUE ? a->v.size : a->k.size);
     const struct slot *past_values = b->in[a->past_input + 1];

@@ -83,7 +83,7 @@ static void transform_weights(const struct tiling *t, const float *weights)
 {
     int64_t inputs = t->conv->inputs;
     for (int64_t pair = 0; pair < t->conv->outputs * inputs; pair++) {
-        square s;
+        square s = {};
         for (int tap = 0; tap < 9; tap++)
             s[tap / 3][tap % 3] = weights[pair * 9 + tap];
         transform(FILTER, t->side, s);
@@ -121,13 +121,13 @@ static void finish_channel(const struct tiling *t, int64_t channel, float *y)
 {
     const struct window *w = &t->conv->window;
     int64_t inputs = t->conv->inputs;
-    struct bundle sums[WINOGRAD_SPAN * WINOGRAD_SPAN];
+    struct bundle sums[WINOGRAD_SPAN * WINOGRAD_SPAN] = {};
     for (int p = 0; p < t->points; p++)
         sums[p] = chain(t->u + (channel * t->points + p) * inputs, t->v + p * inputs, inputs);
     for (int64_t tile = 0; tile < t->count; tile++) {
         int64_t top = (t->first + tile) / t->across * t->side;
         int64_t left = (t->first + tile) % t->across * t->side;
-        square s;
+        square s = {};
         for (int i = 0; i < t->span; i++)
             for (int j = 0; j < t->span; j++)
                 s[i][j] = sums[i * t->span + j].tile[tile];

@@ -31,10 +31,11 @@ static void *multiply(void *argument)
     vf sums[ACCUMULATORS], x = v_load(part->bytes);
     for (int a = 0; a < ACCUMULATORS; a++)
         sums[a] = v_set((float)a);
-    for (int step = 0; step < STEPS; step++)
+    for (int step = 0; step < STEPS; step++) {
 #pragma GCC unroll 32
         for (int a = 0; a < ACCUMULATORS; a++)
             sums[a] = v_fma(x, x, sums[a]);
+    }
 #pragma GCC unroll 32
     for (int a = 0; a < ACCUMULATORS; a++)
         x = v_add(x, sums[a]);

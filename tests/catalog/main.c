@@ -41,7 +41,8 @@ static bool meets_expectation(const char *lockstep, const struct row *row, bool 
              row->words ? ""
              : thorough ? "--stable"
                         : "--stable --shard 1/29");
-    FILE *pipe = popen(command, "r"); /* NOLINT(cert-env33-c): it is a command line under test */
+    /* NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the command line is under test */
+    FILE *pipe = popen(command, "r");
     if (!pipe)
         return false;
     output[fread(output, 1, sizeof output - 1, pipe)] = 0;

@@ -6,9 +6,20 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <cmocka.h>
+
+/* cmocka's own does not tell analyzers that a failure never returns. */
+#undef assert_non_null
+#define assert_non_null(pointer)                                                                   \
+    do {                                                                                           \
+        if (!(pointer)) {                                                                          \
+            fail_msg("%s is null", #pointer);                                                      \
+            abort();                                                                               \
+        }                                                                                          \
+    } while (0)
 
 #define assert_contains(text, part)                                                                \
     do {                                                                                           \

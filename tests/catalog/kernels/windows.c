@@ -61,6 +61,7 @@ static void convolve_plane(void *argument, int64_t plane, int)
     const float *bias = call->in[2].data;
     float *y = (float *)call->out->data + plane * pixels;
     for (int64_t p = 0; p < pixels; p++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): that is the planted fault */
         y[p] = bias || chosen == absent_bias_read ? ((const float *)call->in[2].data)[m] : 0;
     for (int64_t c = 0; c < w->dims[1]; c++) {
         const float *x =
