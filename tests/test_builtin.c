@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cmocka.h>
+#include "tests/support/expect.h"
 
 enum { MAX_PORTS = 6, HEIGHT = 43, WIDTH = 70, LENGTH = 24 };
 

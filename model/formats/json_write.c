@@ -118,8 +118,6 @@ static void write_type(struct writer *w, const char *name, const lks_type *type)
 static bool needs_tag(const struct attr *attr)
 {
     switch (attr->kind) {
-    case ATTR_UNDEFINED:
-        break;
     case ATTR_FLOAT:
         return !json_is_plain(LKS_FLOAT32, &attr->f);
     case ATTR_INT:
@@ -140,6 +138,8 @@ static bool needs_tag(const struct attr *attr)
 static void write_attr_value(struct writer *w, const struct attr *attr)
 {
     switch (attr->kind) {
+    case ATTR_UNDEFINED:
+        break;
     case ATTR_FLOAT:
         json_write_element(w->out, LKS_FLOAT32, &attr->f);
         break;
