@@ -105,12 +105,17 @@ static void use_budget(struct fixture *f, size_t bytes)
     assert_ok(lks_engine_create(f->model, &options, &f->engine, &err), err);
 }
 
+static size_t budget_named_by_refusal(struct fixture *f)
+{
+    use_budget(f, 1);
+    assert_refused(run(f, nullptr), err, LKS_LIMIT, "needs ");
+    return strtoull(strstr(err.message, "needs ") + 6, nullptr, 10);
+}
+
 static void a_refusal_names_a_budget_that_is_enough(void **)
 {
     struct fixture f = open_script(NETWORK, nullptr);
-    use_budget(&f, 1);
-    assert_refused(run(&f, nullptr), err, LKS_LIMIT, "needs ");
-    size_t least = strtoull(strstr(err.message, "needs ") + 6, nullptr, 10);
+    size_t least = budget_named_by_refusal(&f);
     assert_in_range(least, 1000, sizeof(float) * 24 * 96 * 160 / 4);
     use_budget(&f, least - 1);
     assert_refused(run(&f, nullptr), err, LKS_LIMIT, "over the budget");
@@ -119,6 +124,18 @@ static void a_refusal_names_a_budget_that_is_enough(void **)
         expect_right_run(&f, nullptr);
         assert_in_range(engine_peak_memory(f.engine), 1, budget);
     }
+    close_fixture(&f);
+}
+
+static void a_named_budget_is_enough_even_if_it_invites_packing(void **)
+{
+    struct fixture f = open_script("x = Relu(f32[2048,128]); y = MatMul(x, const f32[128,512]); "
+                                   "return Mul(y, ReduceMax(y, [0])), Add(x, ReduceMax(y))",
+                                   nullptr);
+    size_t named = budget_named_by_refusal(&f);
+    use_budget(&f, named);
+    expect_right_run(&f, nullptr);
+    assert_in_range(engine_peak_memory(f.engine), 1, named);
     close_fixture(&f);
 }
 
@@ -254,6 +271,7 @@ int main(void)
         cmocka_unit_test(outputs_go_to_the_callers_buffers),
         cmocka_unit_test(shapes_that_depend_on_data_are_left_open),
         cmocka_unit_test(a_refusal_names_a_budget_that_is_enough),
+        cmocka_unit_test(a_named_budget_is_enough_even_if_it_invites_packing),
         cmocka_unit_test(working_memory_is_bounded_at_any_resolution),
         cmocka_unit_test(memory_is_flat_as_sizes_change),
         cmocka_unit_test(a_run_can_be_followed_and_stopped),
