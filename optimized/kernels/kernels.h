@@ -42,7 +42,7 @@ struct tile {
     int64_t column;  /* added to `out`, `addend` and `bias` */
     const float *b;
     int64_t b_stride;
-    /* An address to bring into cache with each term of a product, and its step. Any will do. */
+    /* A full tile of a product fetches from here on, up to half a row of `b` in bytes a term. */
     uintptr_t ahead;
     int64_t ahead_step;
     bool resume;                      /* go on from the sums in `out` */

@@ -15,6 +15,12 @@
 #define UNROLL
 #endif
 
+/* Starts to bring a line into cache. Any address will do. */
+SPECIALIZED void fetch(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 int ISA(tile_rows)(enum tile_kind kind, int columns);
 void ISA(tile)(enum tile_kind kind, const struct tile *tile);
 void ISA(transform_filters)(struct points to, const float *taps, int64_t stride);

@@ -4,11 +4,15 @@
 #include <math.h>
 
 #define ROWS 6
+/* Cache lines fetched for so many terms: enough for half the bytes that those take. */
+#define FETCH_TERMS 4
+#define FETCH_LINES (PANEL_VECTORS * LANES / 8)
 
 /* A tile's constant shape, and how many lanes of its last vector are in use. */
 struct form {
     enum tile_kind kind;
     int rows, vectors, last;
+    bool full;
 };
 
 typedef vf sums_t[MAX_TILE_ROWS][PANEL_VECTORS];
@@ -38,29 +42,44 @@ SPECIALIZED void start(struct form f, const struct tile *t, sums_t sums)
 }
 
 /* Each row's term is one number, which meets a row of b. */
+SPECIALIZED void add_term(struct form f, const struct stretch *stretch, int64_t k, const float *b,
+                          sums_t sums)
+{
+    vf weights[PANEL_VECTORS];
+    UNROLL
+    for (int64_t v = 0; v < f.vectors; v++)
+        weights[v] = v_load(b + v * LANES);
+    UNROLL
+    for (int r = 0; r < f.rows; r++) {
+        vf a = v_set(stretch->a[r][k]);
+        UNROLL
+        for (int v = 0; v < f.vectors; v++)
+            sums[r][v] = f.kind == TILE_PAIRS ? v_dot_pairs(a, weights[v], sums[r][v])
+                                              : v_fma(a, weights[v], sums[r][v]);
+    }
+}
+
+/* Most time goes to the full tile, whose loop spends few instructions on anything else. */
 SPECIALIZED void add_products(struct form f, const struct tile *t, sums_t sums)
 {
     const float *b = t->b;
-    int64_t b_stride = t->b_stride, ahead_step = t->ahead_step;
-    uintptr_t ahead = t->ahead;
+    int64_t b_stride = f.full ? PANEL_VECTORS * LANES : t->b_stride;
+    uintptr_t ahead = t->ahead, ahead_step = (uintptr_t)t->ahead_step * FETCH_TERMS / FETCH_LINES;
     for (int s = 0; s < t->stretch_count; s++) {
         const struct stretch *stretch = &t->stretches[s];
-        for (int64_t k = t->a_shift, end = k + stretch->length; k < end; k++, b += b_stride) {
-            __builtin_prefetch((const void *)ahead, 0, 2); /* NOLINT(performance-no-int-to-ptr) */
-            ahead += (uintptr_t)ahead_step;
-            vf weights[PANEL_VECTORS];
-            UNROLL
-            for (int64_t v = 0; v < f.vectors; v++)
-                weights[v] = v_load(b + v * LANES);
-            UNROLL
-            for (int r = 0; r < f.rows; r++) {
-                vf a = v_set(stretch->a[r][k]);
+        int64_t k = t->a_shift, end = k + stretch->length;
+        while (f.full && k + FETCH_TERMS <= end) {
+            if (ahead_step) {
                 UNROLL
-                for (int v = 0; v < f.vectors; v++)
-                    sums[r][v] = f.kind == TILE_PAIRS ? v_dot_pairs(a, weights[v], sums[r][v])
-                                                      : v_fma(a, weights[v], sums[r][v]);
+                for (int line = 0; line < FETCH_LINES; line++, ahead += ahead_step)
+                    fetch(ahead);
             }
+            UNROLL
+            for (int i = 0; i < FETCH_TERMS; i++, k++, b += b_stride)
+                add_term(f, stretch, k, b, sums);
         }
+        for (; k < end; k++, b += b_stride)
+            add_term(f, stretch, k, b, sums);
     }
 }
 
@@ -105,10 +124,10 @@ SPECIALIZED void finish(struct form f, const struct tile *t, sums_t sums)
         UPDATE(v_at_most(x, v_set(how->high)))
 }
 
-SPECIALIZED void compute(enum tile_kind kind, int rows, int vectors, int columns,
+SPECIALIZED void compute(enum tile_kind kind, int rows, int vectors, bool full,
                          const struct tile *t)
 {
-    struct form f = {kind, rows, vectors, columns - (vectors - 1) * LANES};
+    struct form f = {kind, rows, vectors, full ? LANES : t->columns - (vectors - 1) * LANES, full};
     sums_t sums;
     start(f, t, sums);
     if (kind == TILE_PRODUCT || kind == TILE_PAIRS)
@@ -146,17 +165,18 @@ SPECIALIZED bool fits(int rows, int vectors)
 SPECIALIZED void any_width(enum tile_kind kind, int rows, const struct tile *t)
 {
     if (!IN_REGISTERS)
-        compute(kind, rows, (t->columns + LANES - 1) / LANES, t->columns, t);
-    else if (rows == ROWS && t->columns == PANEL_VECTORS * LANES)
-        compute(kind, rows, PANEL_VECTORS, PANEL_VECTORS * LANES, t);
+        compute(kind, rows, (t->columns + LANES - 1) / LANES, false, t);
+    else if (rows == ROWS && t->columns == PANEL_VECTORS * LANES &&
+             (t->b_stride == t->columns || kind == TILE_DEPTHWISE || kind == TILE_MAXIMUM))
+        compute(kind, rows, PANEL_VECTORS, true, t);
     else if (fits(rows, 4) && t->columns > 3 * LANES)
-        compute(kind, rows, 4, t->columns, t);
+        compute(kind, rows, 4, false, t);
     else if (fits(rows, 3) && t->columns > 2 * LANES)
-        compute(kind, rows, 3, t->columns, t);
+        compute(kind, rows, 3, false, t);
     else if (fits(rows, 2) && t->columns > LANES)
-        compute(kind, rows, 2, t->columns, t);
+        compute(kind, rows, 2, false, t);
     else
-        compute(kind, rows, 1, t->columns, t);
+        compute(kind, rows, 1, false, t);
 }
 
 TILE_FUNCTION(product_row, TILE_PRODUCT, 1)

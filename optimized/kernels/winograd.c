@@ -7,6 +7,11 @@
 #define BY_SIDE(side, f, ...)                                                                      \
     ((side) == 6 ? f(6, __VA_ARGS__) : (side) == 4 ? f(4, __VA_ARGS__) : f(2, __VA_ARGS__))
 
+/* The next tile along the row is fetched while this one is transformed, once for each cache line.
+ */
+#define LINE_BYTES 64
+#define LINE_FLOATS 16
+
 /* The results of the pass along the rows, by column. */
 typedef vf halfway[WINOGRAD_SPAN][WINOGRAD_SPAN];
 
@@ -56,12 +61,24 @@ SPECIALIZED void input_vector(int side, bool whole, struct points to, const stru
                    : row && j >= from->first && j < from->end
                        ? v_load_part(row + (j - from->first) * stride + at, lanes)
                        : v_set(0);
+        if (whole && at % LINE_FLOATS == 0) {
+            UNROLL
+            for (int j = 2; j < side + 2; j++)
+                fetch((uintptr_t)(row + at) +
+                      (uintptr_t)((j + side) * stride * (int64_t)sizeof(float)));
+        }
         v_transform_input(side, d, v);
         UNROLL
         for (int j = 0; j < side + 2; j++)
             columns[j][i] = v[j];
     }
     for (int j = 0; j < side + 2; j++) {
+        if (whole && at % LINE_FLOATS == 0) {
+            UNROLL
+            for (int i = 0; i < side + 2; i++)
+                fetch((uintptr_t)(to.data + (i * (side + 2) + j) * to.stride + at) +
+                      2 * LINE_BYTES);
+        }
         v_transform_input(side, columns[j], v);
         store_column(side, to, j, at, v);
     }
@@ -112,6 +129,9 @@ SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64
             total = i == 0 ? total : v_add(total, y[i]);
             if (!whole && !to->rows[i])
                 continue;
+            if (whole && channel % LINE_FLOATS == 0)
+                fetch((uintptr_t)(to->rows[i] + at) +
+                      (uintptr_t)(side * to->stride * (int64_t)sizeof(float)));
             vf x = v_add(y[i], bias);
             if (how.has_addend)
                 x = v_add(

@@ -227,7 +227,7 @@ static void plan_fetching(struct sweep *s)
     int64_t next = s->tile.finish ? ceil_div(channels, p->width) * panels->strides[p->c.channel] -
                                         (s->terms.begin - p->terms.begin) * p->width
                                   : terms * p->width;
-    s->tile.ahead_step = clamp64(ceil_div(row, tiles), 16, 64);
+    s->tile.ahead_step = row / clamp64(tiles, 2, 8);
     s->ahead = next * (int64_t)sizeof(float);
     s->share = s->tile.ahead_step * terms;
     s->shares_left = ceil_div(row, s->tile.ahead_step);

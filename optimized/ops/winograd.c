@@ -151,7 +151,7 @@ static int list_groups(const struct batch *batch, struct tile *groups, struct st
     }
     /* Between them they fetch the next point's filters. */
     for (int i = 0; i < count; i++)
-        groups[i].ahead_step = min64(p->width * (int64_t)sizeof(float) / count, 64);
+        groups[i].ahead_step = p->width * (int64_t)sizeof(float) / max64(count, 2);
     return count;
 }
 
