@@ -168,8 +168,10 @@ static void describe_incident(const struct incident *incident, struct failure *f
     }
     if (incident->value)
         describe_value(incident->value, &incident->difference, failure);
-    if (incident->hidden)
-        TEXT_ADD(failure->hidden, "%s", incident->hidden);
+    if (incident->hider) {
+        TEXT_ADD(failure->hidden, "%s", incident->hider->outputs[0].name);
+        TEXT_ADD(failure->hider, "%s", incident->hider->op);
+    }
 }
 
 void diagnose(struct scenes *scenes, const struct config *config, const struct finding *finding,

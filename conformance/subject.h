@@ -12,7 +12,7 @@ struct incident {
     const struct node *node;
     const char *value; /* the tensor that `difference` is about */
     struct difference difference;
-    const char *hidden; /* see struct failure */
+    const struct node *hider; /* the fault hides when its result is made an output */
 };
 
 #define REMARK_SIZE 320
@@ -47,6 +47,13 @@ struct foreign {
     const char *options[4];       /* those that said all this, for replay commands; then NULL */
     /* Loads it, unless that is done. Opening an instance does so too. */
     lks_status (*start)(const struct subject *subject, lks_error *err);
+    /*
+     * Of a whole engine, or else NULL. After `lend` it runs, and one worker that is forked next may
+     * use it in place of starting its own. `stop` ends it.
+     */
+    lks_status (*lend)(const struct subject *subject, const lks_run_options *options,
+                       lks_error *err);
+    void (*stop)(const struct subject *subject);
 };
 
 /* An engine's own account, which leaves out the time that data takes to reach it. */

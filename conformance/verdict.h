@@ -64,6 +64,7 @@ struct failure {
     char where[320];  /* such as "the last 2 columns" */
     char cures[256];  /* such as "threads=1; off=fuse" */
     char hidden[160]; /* a value that hides the fault when it is made an output */
+    char hider[40];   /* for a whole engine, the operator that makes that value */
 };
 
 /* The nodes of one operator. */

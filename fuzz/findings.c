@@ -26,7 +26,8 @@ lks_status findings_add(struct findings *findings, uint64_t number, const struct
             alike++;
         }
     }
-    if (!group || (!verdict->failure.op[0] && alike < BLIND_SAMPLES)) {
+    bool blind = !verdict->failure.op[0] && !verdict->failure.hider[0];
+    if (!group || (blind && alike < BLIND_SAMPLES)) {
         if (!(group = ARENA_PUSH(&findings->arena, findings->groups, findings->count, err)))
             return error_status(err);
         *group = (struct group){signature, NO_GRAPH};

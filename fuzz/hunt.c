@@ -11,6 +11,7 @@
  */
 #define FIRST_ROUND 8
 #define ROUND_MS 4000
+#define LONGEST_ROUND 1000000
 #define SKIPS_LISTED 40
 
 struct running {
@@ -83,6 +84,9 @@ static int round_size(const struct running *r)
     int64_t left = hunt->cases
                        ? ceil_div(hunt->cases - hunt->shard_index, hunt->shard_count) - r->start
                        : INT32_MAX;
+    /* Each round starts an engine anew, and a plain count has no need to look up between rounds. */
+    if (!hunt->seconds && !hunt->campaign->fail_fast)
+        size = LONGEST_ROUND;
     return (int)min64(left, (int64_t)size + hunt->campaign->workers);
 }
 

@@ -87,6 +87,17 @@ static void trouble_in_a_process_costs_one_case(void **)
     shell_expect(0, "gone", "sleep 1.5; test -e survived || echo gone");
 }
 
+static void shrinking_shares_one_process_between_attempts(void **)
+{
+    shell_expect(
+        1, "1 node",
+        "lockstep shrink net.json --shape x=9x70 --config threads=1 --output small --engine "
+        "\"exec:echo >>starts; '$LOCKSTEP' serve --engine "
+        "'${LOCKSTEP%%/*}/catalog/kernels.so':undeclared_tf32\"");
+    /* To greet it, to see the failure, and to shrink it. */
+    shell_expect(0, "starts: 3.", "echo starts: $(wc -l <starts).");
+}
+
 static void varying_bits_are_their_own_verdict(void **)
 {
     const char *check = "lockstep check net.json --shape x=5x70 --threads 1,3 --quick";
@@ -133,6 +144,7 @@ int main(void)
         cmocka_unit_test(a_served_lockstep_gives_the_same_bits_for_every_kind_of_value),
         cmocka_unit_test(a_whole_engine_is_judged_through_a_floor),
         cmocka_unit_test(trouble_in_a_process_costs_one_case),
+        cmocka_unit_test(shrinking_shares_one_process_between_attempts),
         cmocka_unit_test(varying_bits_are_their_own_verdict),
         cmocka_unit_test(a_golden_tells_same_bits_from_drift_and_from_wrong),
         cmocka_unit_test(a_known_failures_file_expects_just_what_it_lists),

@@ -166,7 +166,8 @@ void child_explain_end(struct child *child, lks_error *err)
         poll(&(struct pollfd){child->log, POLLIN}, 1, 1);
         if (child->log >= 0)
             read_log(child);
-        exited = exited || waitpid(child->pid, &status, WNOHANG) > 0;
+        /* One that was only lent to us cannot be waited for. */
+        exited = exited || waitpid(child->pid, &status, WNOHANG) != 0;
     }
     /* A shell gives its command's signal as a status. */
     int signal = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) - 128;

@@ -203,15 +203,15 @@ static lks_status exchange_run(struct instance *instance, const lks_tensor *inpu
     return LKS_OK;
 }
 
-static lks_status exchange_usage(struct instance *instance, lks_error *err)
+static lks_status exchange_usage(struct process *process, struct usage *usage, lks_error *err)
 {
     struct line line;
     const char *rest;
     char *after;
-    TRY(channel_write_line(&instance->process->child.channel, err, "usage"));
-    TRY(read_answer(instance->process, &line, &rest, err));
-    instance->usage.cpu_ms = strtod(rest, &after);
-    instance->usage.peak_memory = strtoull(after, nullptr, 10);
+    TRY(channel_write_line(&process->child.channel, err, "usage"));
+    TRY(read_answer(process, &line, &rest, err));
+    usage->cpu_ms = strtod(rest, &after);
+    usage->peak_memory = strtoull(after, nullptr, 10);
     return LKS_OK;
 }
 
@@ -221,7 +221,8 @@ static struct usage process_usage(void *opened)
     struct instance *instance = opened;
     lks_error err;
     if (is_loaded(instance))
-        conclude(instance->process, nullptr, exchange_usage(instance, &err), &err);
+        conclude(instance->process, nullptr,
+                 exchange_usage(instance->process, &instance->usage, &err), &err);
     return instance->usage;
 }
 
@@ -276,6 +277,25 @@ static void process_close(void *opened)
     memory_free(instance);
 }
 
+/* The last borrower may have ended it, which any request shows. */
+static lks_status process_lend(const struct subject *subject, const lks_run_options *options,
+                               lks_error *err)
+{
+    struct process *process = subject->state;
+    process->child.options = options;
+    if (process->child.pid)
+        conclude(process, nullptr, exchange_usage(process, &(struct usage){0}, err), err);
+    process->child.options = options;
+    lks_status status = process_start(subject, err);
+    process->child.options = nullptr;
+    return status;
+}
+
+static void process_stop(const struct subject *subject)
+{
+    child_stop(&((struct process *)subject->state)->child);
+}
+
 static struct node_report process_node_report(void *, const struct node *)
 {
     return (struct node_report){NODE_KERNEL};
@@ -294,6 +314,8 @@ lks_status process_subject(const char *const *words, struct arena *arena, struct
     process->words = words;
     subject->state = process;
     subject->foreign->start = process_start;
+    subject->foreign->lend = process_lend;
+    subject->foreign->stop = process_stop;
     subject->open = process_open;
     subject->run = process_run;
     subject->close = process_close;

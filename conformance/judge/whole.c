@@ -60,8 +60,8 @@ static lks_status convict(const struct cutting *c, const struct ruling *ruling, 
                           const struct node *hider, lks_error *err)
 {
     const char *name = c->setup.model->graph.outputs[bad].name;
-    *c->court->incident = (struct incident){ruling->fault, nullptr, name, ruling->difference,
-                                            hider ? hider->outputs[0].name : nullptr};
+    *c->court->incident =
+        (struct incident){ruling->fault, nullptr, name, ruling->difference, hider};
     error_set(err, LKS_INVALID, "output '%s' %s", name, ruling->reason);
     if (hider)
         error_append(err,

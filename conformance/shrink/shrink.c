@@ -46,6 +46,33 @@ static lks_status done(void *user, int job, struct verdict *verdict, lks_error *
     return LKS_OK;
 }
 
+static bool spoils_process(const struct verdict *verdict)
+{
+    enum fault fault = verdict->outcome == OUTCOME_FAILED ? verdict->failure.fault : FAULT_NONE;
+    return fault == FAULT_CRASH || fault == FAULT_HANG || fault == FAULT_MEMORY;
+}
+
+static void stop_engine(const struct shrinker *s)
+{
+    const struct foreign *foreign = s->campaign->sitting.subject->foreign;
+    if (foreign && foreign->stop)
+        foreign->stop(s->campaign->sitting.subject);
+}
+
+/*
+ * Starting a whole engine can take longer than a hundred attempts, so they share one. Not so where
+ * it matters how its process ends, or how much memory that has ever held.
+ */
+static lks_status lend_engine(const struct shrinker *s)
+{
+    const struct subject *subject = s->campaign->sitting.subject;
+    if (!subject->foreign || !subject->foreign->lend || s->max_memory ||
+        spoils_process(&s->verdict))
+        return LKS_OK;
+    return subject->foreign->lend(
+        subject, &(lks_run_options){s->campaign->stop, s->campaign->timeout_ms}, s->err);
+}
+
 static lks_status attempt_run(struct attempt *a)
 {
     const struct campaign *campaign = a->shrinker->campaign;
@@ -54,7 +81,10 @@ static lks_status attempt_run(struct attempt *a)
     jobs.done = done;
     jobs.user = a;
     a->shrinker->tries++;
-    return workers_run(&jobs, a->shrinker->err);
+    lks_status status = workers_run(&jobs, a->shrinker->err);
+    if (status != LKS_OK || spoils_process(&a->verdict))
+        stop_engine(a->shrinker);
+    return status;
 }
 
 static void accept(struct shrinker *s, const struct attempt *a)
@@ -83,7 +113,8 @@ static bool still_fails(struct shrinker *s, const struct specimen *specimen, str
                         size_t max_memory)
 {
     struct attempt a = {s, *specimen, config, max_memory};
-    if (is_over(s) || attempt_run(&a) != LKS_OK || !same_failure(&s->verdict, &a.verdict))
+    if (is_over(s) || lend_engine(s) != LKS_OK || attempt_run(&a) != LKS_OK ||
+        !same_failure(&s->verdict, &a.verdict))
         return false;
     accept(s, &a);
     return true;
@@ -153,6 +184,7 @@ lks_status shrinker_run(struct shrinker *s, int seconds)
         shrink_config(s);
     }
     shrink_values(s);
+    stop_engine(s);
     struct watch watch = watch_start(&(lks_run_options){s->campaign->stop});
     return watch_check(&watch, s->err);
 }

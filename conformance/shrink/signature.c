@@ -16,6 +16,8 @@ struct signature signature_of(const struct verdict *verdict)
     const struct failure *failure = &verdict->failure;
     struct signature s = {""};
     TEXT_ADD(s.text, "%s %s", fault_name(failure->fault), failure->op);
+    if (failure->hider[0])
+        TEXT_ADD(s.text, "after %s", failure->hider);
     for (const char *c = verdict->message; goes_by_message(failure->fault) && *c && *c != ';';
          c++) {
         const char *close = *c == '[' ? strchr(c, ']') : *c == '\'' ? strchr(c + 1, '\'') : nullptr;
