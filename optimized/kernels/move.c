@@ -47,6 +47,14 @@ SPECIALIZED void transpose_block(struct sheet to, struct sheet from, int rows, i
             v_store_part(to.data + r * to.row_stride * 4, block[r], length);
 }
 
+/* A block's rows are too many for the processor to see them as streams. */
+SPECIALIZED void fetch_rows(const char *first, int64_t stride, int64_t lines_ahead)
+{
+    UNROLL
+    for (int k = 0; k < LANES; k++)
+        fetch((uintptr_t)first + (uintptr_t)(k * stride * 4 + lines_ahead * LINE_BYTES));
+}
+
 /* Words that are contiguous along rows in `to`, and across them in `from`. */
 static void transpose(struct sheet to, struct sheet from, int64_t rows, int64_t length)
 {
@@ -54,6 +62,10 @@ static void transpose(struct sheet to, struct sheet from, int64_t rows, int64_t 
         for (int64_t i = 0; i < length; i += LANES) {
             struct sheet a = {element(to, r, i, 4), to.row_stride, 1};
             struct sheet b = {element(from, r, i, 4), 1, from.stride};
+            if (r % LINE_FLOATS == 0)
+                fetch_rows(b.data, from.stride, 1);
+            if (i % LINE_FLOATS == 0)
+                fetch_rows(a.data, to.row_stride, 2);
             if (r + LANES <= rows && i + LANES <= length)
                 transpose_block(a, b, LANES, LANES);
             else

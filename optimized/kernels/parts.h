@@ -15,6 +15,9 @@
 #define UNROLL
 #endif
 
+#define LINE_BYTES 64
+#define LINE_FLOATS 16
+
 /* Starts to bring a line into cache. Any address will do. */
 SPECIALIZED void fetch(uintptr_t address)
 {

@@ -1,4 +1,4 @@
-/* Winograd's transforms of one tile, a vector of channels at a time. */
+/* Winograd's transforms of one tile, a vector of channels at a time. Each fetches the next tile. */
 #include "optimized/kernels/parts.h"
 
 #include "ref/transforms.h"
@@ -6,11 +6,6 @@
 /* Calls `f` with a constant side as its first argument. */
 #define BY_SIDE(side, f, ...)                                                                      \
     ((side) == 6 ? f(6, __VA_ARGS__) : (side) == 4 ? f(4, __VA_ARGS__) : f(2, __VA_ARGS__))
-
-/* The next tile along the row is fetched while this one is transformed, once for each cache line.
- */
-#define LINE_BYTES 64
-#define LINE_FLOATS 16
 
 /* The results of the pass along the rows, by column. */
 typedef vf halfway[WINOGRAD_SPAN][WINOGRAD_SPAN];

@@ -371,13 +371,13 @@ static struct slot contract_terms(struct builder *b, const struct contraction *c
     return out;
 }
 
-/* A window of one tap that visits every pixel is no window. */
+/* A window of one tap that never lands on padding is only a choice of pixels. */
 static bool is_pointwise(const struct contraction *c)
 {
     const struct window *w = &c->window;
     bool pointwise = w->taps == 1 && !by_lane(c->kind);
     for (int d = 0; d < w->rank; d++)
-        pointwise &= w->stride[d] == 1 && w->pad_begin[d] == 0 && w->out[d] == w->in[d];
+        pointwise &= w->pad_begin[d] == 0 && window_source(w, d, w->out[d] - 1, 0) < w->in[d];
     return pointwise;
 }
 
@@ -386,8 +386,11 @@ struct slot contract(struct builder *b, const struct contraction *c, const lks_t
 {
     struct contraction plain = *c;
     plain.window.rank = 0;
-    if (is_pointwise(c))
+    if (is_pointwise(c)) {
+        for (int d = 0, axis = x.rank - c->window.rank; d < c->window.rank; d++, axis++)
+            x = slot_slice(x, axis, 0, c->window.stride[d], c->window.out[d]);
         c = &plain;
+    }
     struct slot in[] = {with_unit_axis(b, x, c->channel), x};
     lks_tensor pixels = *shape;
     pixels.dims[c->channel] = x.dims[c->channel];

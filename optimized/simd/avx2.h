@@ -123,9 +123,12 @@ static inline vf v_relu(vf x)
     return _mm256_and_ps(x, _mm256_cmp_ps(x, _mm256_setzero_ps(), _CMP_NLE_UQ));
 }
 
+/* The empty statement stops the compiler from regrouping a tile's sums, which spills them. */
 static inline vf v_dot_pairs(vf a, vf b, vf sum)
 {
-    return (vf)_mm256_add_epi32((__m256i)sum, _mm256_madd_epi16((__m256i)a, (__m256i)b));
+    sum = (vf)_mm256_add_epi32((__m256i)sum, _mm256_madd_epi16((__m256i)a, (__m256i)b));
+    __asm__ volatile("" : "+x"(sum));
+    return sum;
 }
 
 static inline void v_transpose(vf rows[LANES])

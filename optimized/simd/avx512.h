@@ -105,9 +105,12 @@ static inline vf v_relu(vf x)
     return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_NLE_UQ), x);
 }
 
+/* The empty statement stops the compiler from regrouping a tile's sums, which spills them. */
 static inline vf v_dot_pairs(vf a, vf b, vf sum)
 {
-    return (vf)_mm512_add_epi32((__m512i)sum, _mm512_madd_epi16((__m512i)a, (__m512i)b));
+    sum = (vf)_mm512_add_epi32((__m512i)sum, _mm512_madd_epi16((__m512i)a, (__m512i)b));
+    __asm__ volatile("" : "+v"(sum));
+    return sum;
 }
 
 /* Four perfect shuffles of the 256 elements swap the two halves of their index. */

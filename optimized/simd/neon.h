@@ -108,11 +108,14 @@ static inline vf v_relu(vf x)
     return vmaxq_f32(x, v_set(0));
 }
 
+/* The empty statement stops the compiler from regrouping a tile's sums, which spills them. */
 static inline vf v_dot_pairs(vf a, vf b, vf sum)
 {
     int16x8_t x = vreinterpretq_s16_f32(a), y = vreinterpretq_s16_f32(b);
     int32x4_t pairs = vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));
-    return vreinterpretq_f32_s32(vaddq_s32(vreinterpretq_s32_f32(sum), pairs));
+    sum = vreinterpretq_f32_s32(vaddq_s32(vreinterpretq_s32_f32(sum), pairs));
+    __asm__ volatile("" : "+w"(sum));
+    return sum;
 }
 
 static inline void v_transpose(vf rows[LANES])
