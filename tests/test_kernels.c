@@ -107,7 +107,7 @@ static void copies_move_just_their_elements(void **)
     static char from[32768], to[sizeof from], expected[sizeof from];
     struct random r = {1};
     for (size_t i = 0; i < sizeof from; i++)
-        from[i] = (char)random_between(&r, 1, 127);
+        from[i] = (char)(i % 2 && i % 3 ? 0x7f : random_between(&r, 1, 255)); /* many are NaNs */
     for (int trial = 0; trial < 1500; trial++) {
         int64_t rows = random_between(&r, 1, 37), length = random_between(&r, 1, 37);
         int64_t size = trial % 2 ? 4 : 1 << random_between(&r, 0, 3);

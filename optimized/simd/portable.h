@@ -25,9 +25,12 @@ typedef float vf __attribute__((vector_size(4 * LANES)));
 typedef int32_t vi __attribute__((vector_size(4 * LANES)));
 typedef uint32_t vu __attribute__((vector_size(4 * LANES)));
 
+/* By its bits, which may be an integer's: arithmetic would change those of a signalling NaN. */
 static inline vf v_set(float x)
 {
-    return x - (vf){0};
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (vf)(bits | (vu){});
 }
 
 static inline vf v_load(const void *p)
