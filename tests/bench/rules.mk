@@ -20,3 +20,12 @@ bench: ready
 bench-sweep: ready
 	@$(MAKE) $(AGAIN) all $(MODELS_READY)
 	@$(RUN_PYTHON) tests/bench/sweep.py --output $(BUILD)/bench $(BENCH_FLAGS)
+
+$(BUILD)/tests/scaling: $(BUILD)/obj/tests/bench/scaling.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+.PHONY: bench-scaling
+bench-scaling: ready
+	@$(MAKE) $(AGAIN) $(BUILD)/tests/scaling
+	@$(BUILD)/tests/scaling
