@@ -40,10 +40,11 @@ static void print_prediction(FILE *out, const struct result *r)
     } parts[] = {{"inputs", f->inputs},
                  {"outputs", f->outputs},
                  {"packed weights", f->weights},
-                 {"weights used in place", f->mapped},
                  {"working", f->working},
+                 {"allocated in all", r->prediction.peak - f->mapped},
+                 {"weights used in place", f->mapped},
                  {"peak", r->prediction.peak},
-                 {"the reference's peak", r->prediction.reference_peak}};
+                 {"the reference allocates", r->prediction.reference_peak}};
     fprintf(out, "Memory at %s on %d thread%s\n", inputs_label(r->job.model, r->job.inputs).text,
             r->setup.config.threads, plural(r->setup.config.threads));
     for (int i = 0; i < COUNT_OF(parts); i++)
@@ -106,6 +107,7 @@ static void put_prediction(struct json_writer *w, const struct prediction *p)
     json_put_int(w, "weight_bytes", (int64_t)p->footprint.weights);
     json_put_int(w, "mapped_bytes", (int64_t)p->footprint.mapped);
     json_put_int(w, "working_bytes", (int64_t)p->footprint.working);
+    json_put_int(w, "allocated_bytes", (int64_t)(p->peak - p->footprint.mapped));
     json_put_int(w, "peak_bytes", (int64_t)p->peak);
     json_put_int(w, "reference_peak_bytes", (int64_t)p->reference_peak);
     json_put_bool(w, "partial", p->footprint.partial);

@@ -3,6 +3,7 @@
 
 #include "model/fpmode.h"
 #include "model/system.h"
+#include "optimized/plan/packing.h"
 #include "optimized/run/stages.h"
 #include "optimized/run/state.h"
 #include "optimized/run/storage.h"
@@ -13,7 +14,6 @@
 
 /* Progress is reported when it has moved this far. */
 #define PROGRESS_STEP 0.005
-#define MOST_PACKED_BYTES (256 << 20)
 
 struct lks_engine {
     struct workshop shop;
@@ -57,27 +57,16 @@ static lks_status start_pool(lks_engine *engine, const lks_engine_options *optio
     return pool_create(&pool, &engine->pool, err);
 }
 
-/* A second copy of a large model would take long to make, and might not fit. */
-static bool may_pack(const struct workshop *shop, const lks_model *model)
-{
-    double bytes = 0;
-    for (int v = 0; v < model->value_count; v++)
-        if (model->values[v].weight)
-            bytes += (double)tensor_count(&model->values[v].weight->shape) * sizeof(float);
-    return pass_is_on(shop, PASS_PACK) && bytes <= MOST_PACKED_BYTES &&
-           (!shop->memory.limit || 2 * bytes <= (double)shop->memory.limit);
-}
-
 static lks_status set_up(lks_engine *engine, const lks_model *model,
                          const lks_engine_options *options, lks_error *err)
 {
     struct workshop *shop = &engine->shop;
     shop->memory.limit = options->max_memory;
-    shop->packs = may_pack(shop, model);
     TRY(choose_kernels(shop, options->isa, err));
     TRY(program_create(&shop->program, model, err));
     TRY(frame_create(&shop->frame, &shop->program, &shop->memory, err));
     TRY(ARENA_NEW(&engine->arena, shop->values, model->value_count, err));
+    packing_choose(shop);
     TRY(ARENA_NEW(&engine->arena, shop->reports, model->node_count, err));
     TRY(ARENA_NEW(&engine->arena, shop->delivered, model->graph.output_count, err));
     for (int i = model->graph.output_count - 1; i >= 0; i--)
@@ -312,6 +301,11 @@ int engine_threads(const lks_engine *engine)
 const char *engine_isa(const lks_engine *engine)
 {
     return engine->shop.kernels->isa;
+}
+
+uint64_t engine_plan_count(const lks_engine *engine)
+{
+    return engine->shop.plans_made;
 }
 
 size_t engine_peak_memory(const lks_engine *engine)

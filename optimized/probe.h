@@ -52,6 +52,8 @@ int engine_threads(const lks_engine *engine);
 const char *engine_isa(const lks_engine *engine);
 /* The most bytes that the engine has held at once, without inputs and outputs. */
 size_t engine_peak_memory(const lks_engine *engine);
+/* How many plans it has made so far. */
+uint64_t engine_plan_count(const lks_engine *engine);
 
 enum node_fate {
     NODE_UNUSED,  /* no output depends on it */

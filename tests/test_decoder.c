@@ -60,9 +60,15 @@ static void norms_and_gelus_follow_their_formulas(void **)
                 "[0.8413447], [0.8411920], [0.8457958]");
 }
 
-/* Each script's last input and output are kept. The reference is fed its own output instead. */
-static void follow_reference(const char *script, const struct engine_tuning *tuning)
+/*
+ * Each script's last input and output are kept. The reference is fed its own output instead. The
+ * first input alternates between two shapes unless it is `steady`. Gives the plans of the ninth
+ * run.
+ */
+static uint64_t follow_reference(const char *script, const struct engine_tuning *tuning,
+                                 bool steady)
 {
+    uint64_t plans = 0;
     struct specimen s;
     lks_engine *engine;
     lks_ref *ref;
@@ -80,10 +86,13 @@ static void follow_reference(const char *script, const struct engine_tuning *tun
             lks_tensor_free(&past);
             assert_int_equal(lks_engine_kept(engine, 1, &kept, &err), LKS_INVALID);
         }
-        lks_tensor inputs[] = {s.sets[run % 2][0], s.sets[0][1]}, expected[2], actual[2] = {0};
+        lks_tensor inputs[] = {s.sets[steady ? 0 : run % 2][0], s.sets[0][1]}, expected[2],
+                   actual[2] = {0};
         lks_run_options stopped = {.stop = &(lks_stop){1}};
         assert_int_equal(lks_engine_run(engine, inputs, actual, &stopped, &err), LKS_CANCELLED);
+        uint64_t before = engine_plan_count(engine);
         assert_ok(lks_engine_run(engine, inputs, actual, nullptr, &err), err);
+        plans = run == 8 ? engine_plan_count(engine) - before : plans;
         inputs[1] = past.dtype ? past : inputs[1];
         assert_ok(lks_ref_run(ref, inputs, expected, nullptr, &err), err);
         assert_ok(lks_engine_kept(engine, 1, &kept, &err), err);
@@ -96,6 +105,7 @@ static void follow_reference(const char *script, const struct engine_tuning *tun
     lks_engine_free(engine);
     lks_ref_free(ref);
     lks_model_free(s.model);
+    return plans;
 }
 
 #define CACHE "x = f32[2,1|3,5]; p = f32[2,0|1,5]; "
@@ -112,9 +122,63 @@ static void kept_state_is_the_output_fed_back(void **)
         "c = Concat(p, x, axis=1); return ConcatFromSequence(SequenceConstruct(c), axis=0), c",
         "x = f32[2,1|3,5]; p = f32[2,1,5]; c = Add(p, ReduceSum(x, [1])); return Neg(c), c"};
     for (int i = 0; i < COUNT_OF(scripts); i++) {
-        follow_reference(scripts[i], nullptr);
-        follow_reference(scripts[i], &(struct engine_tuning){
-                                         .passes_off = ~0U, .small_tasks = true, .audit = true});
+        follow_reference(scripts[i], nullptr, false);
+        follow_reference(
+            scripts[i],
+            &(struct engine_tuning){.passes_off = ~0U, .small_tasks = true, .audit = true}, false);
+    }
+}
+
+#define MIX(x) "MatMul(MatMul(" x ", Transpose(c, perm=[0,2,1])), c)"
+#define WIDEN_AND_BACK(x) "MatMul(MatMul(" x ", const f32[5,20]), const f32[20,5])"
+
+/* Two stretches read the cache. The last stretch takes a shape from the first, which is refolded.
+ */
+static void only_what_reads_the_cache_is_planned_again(void **)
+{
+    const char *script =
+        CACHE "c = Concat(p, x, axis=1); s = Shape(x); "
+              "a = " WIDEN_AND_BACK(MIX("x")) "; b = " WIDEN_AND_BACK(
+                  MIX("a")) "; "
+                            "return Add(Reshape(b, s), Cast(Gather(s, [0]), to=f32)), c";
+    assert_int_equal(follow_reference(script, nullptr, true), 2);
+    follow_reference(script, nullptr, false);
+    follow_reference(script, &(struct engine_tuning){.passes_off = ~0U}, true);
+}
+
+/* In a file, 4-bit codes lie two to a byte. Each model's weights take over 2 MB as float32. */
+static void quantized_weights_run_within_less_than_their_size(void **)
+{
+    static const char *const scripts[] = {
+        "MatMul(f32[1|7,512], DequantizeLinear(const i4[512,1030], const f32[16,1030], axis=0, "
+        "block_size=32))",
+        "MatMul(f32[1|7,512], DequantizeLinear(const u4[512,1030], const f32[4,1030], "
+        "const u4[4,1030], axis=0, block_size=128))",
+        "MatMul(f32[1|7,512], DequantizeLinear(const i8[512,1031], const f32[1031]))",
+        "com.microsoft.GatherBlockQuantized(const u8[4096,64], i64[1|7]~0..4095, "
+        "const f32[4096,4], block_size=32)"};
+    for (int i = 0; i < COUNT_OF(scripts); i++) {
+        struct specimen s;
+        lks_model *model;
+        lks_ref *ref;
+        lks_engine *engine;
+        assert_ok(script_build("coded", scripts[i], 1, &s, &err), err);
+        assert_ok(lks_model_save(s.model, "coded.onnx", &err), err);
+        assert_ok(lks_model_load("coded.onnx", &model, &err), err);
+        assert_ok(lks_ref_create(model, 0, &ref, &err), err);
+        lks_engine_options options = {2, .max_memory = 480 << 10};
+        assert_ok(lks_engine_create(model, &options, &engine, &err), err);
+        for (int set = 0; set < 2; set++) {
+            lks_tensor y[2] = {0};
+            assert_ok(lks_ref_run(ref, s.sets[set], &y[0], nullptr, &err), err);
+            assert_ok(lks_engine_run(engine, s.sets[set], &y[1], nullptr, &err), err);
+            assert_true(tensors_agree(&y[0], &y[1]));
+            tensors_free(y, 2);
+        }
+        lks_engine_free(engine);
+        lks_ref_free(ref);
+        lks_model_free(model);
+        lks_model_free(s.model);
     }
 }
 
@@ -166,6 +230,8 @@ int main(void)
         cmocka_unit_test(attention_sees_the_right_keys),
         cmocka_unit_test(norms_and_gelus_follow_their_formulas),
         cmocka_unit_test(kept_state_is_the_output_fed_back),
+        cmocka_unit_test(only_what_reads_the_cache_is_planned_again),
+        cmocka_unit_test(quantized_weights_run_within_less_than_their_size),
         cmocka_unit_test(logits_that_depend_on_the_feeding_are_caught),
         cmocka_unit_test(the_commands_decode),
     };

@@ -104,5 +104,12 @@ const struct sweep decoder_sweeps[] = {
      "a = f32[1,$k]; MatMul(a, $w f32[$k,$n]); Gemm(a, $w f32[$n,$k], transB=1)"},
     {"matmul/cast_weights", "m=1,7 t=f16,bf16 n=5,33",
      "MatMul(f32[$m,19], Transpose(Cast(const $t[$n,19], to=f32)))"},
+    {"matmul/quantized_weights",
+     "q=i8,u8,i4,u4 m=1,7 k=13,64,300 n=1,9,34,130 t=f32,f16 "
+     "shape/axis/block=whole:/1/0,columns:$n/1/0,rows:$k/0/0,blocks:`($k+7)/8,$n`/0/8,"
+     "long:`($k+127)/128,$n`/0/128,odd:`($k+11)/12,$n`/0/12 zeros=none:_,given:`const $q[$shape]`",
+     "MatMul(f32[2,$m,$k], DequantizeLinear(const $q[$k,$n], const $t[$shape], $zeros, "
+     "axis=$axis, block_size=$block, output_dtype=f32))",
+     .quick = 240},
     {0},
 };

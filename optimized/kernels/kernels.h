@@ -127,20 +127,26 @@ struct filter {
     int64_t pitch, origin, wrap, wrap_span;
 };
 
-/* A matrix [terms, columns] where it lies, at any alignment. */
+/*
+ * A matrix [terms, columns] where it lies, at any alignment. It holds FLOAT32, HALVES, or codes
+ * with their low bits first: by column unsigned ones of 8, 4 or 2 bits, and by row any of 8 or 4
+ * bits.
+ */
 struct stored {
     const char *data;
-    lks_dtype dtype; /* FLOAT32, HALVES, or unsigned codes of 8, 4 or 2 bits, low bits first */
-    bool by_column; /* a column's terms are neighbours, as codes must be; otherwise a term's columns
-                     */
+    lks_dtype dtype;
+    bool by_column; /* a column's terms are neighbours; otherwise a term's columns are */
     int64_t pitch;  /* the bytes from one such run to the next */
 };
 
+/* Codes that lie by row come in blocks of at least so many terms. */
+#define LEAST_ROW_BLOCK 8
+
 /*
- * Some terms of its first columns; codes begin at a whole word. The code of term t and column c
- * stands for (code - zeros[i]) * scales[i], where i = (t >> block_shift) * parameter_pitch + c.
- * Both are readable for four whole vectors at a time. With no `zeros`, the middle code stands for
- * 0.
+ * Some terms of its first columns; codes begin at a whole word, or by row at such a block. The code
+ * of term t and column c stands for (code - zeros[i]) * scales[i], where i = (t >> block_shift) *
+ * parameter_pitch + c. By column, both are readable for four whole vectors at a time, and with no
+ * `zeros` the middle code stands for 0. By row, 0 then does.
  */
 struct stored_part {
     struct stored matrix;

@@ -6,8 +6,7 @@
 /* Vectors of columns whose chains advance together, to hide the latency of a multiply-add. */
 #define SPAN 4
 /* Rows that are added to the sums in one pass over them. */
-#define DEPTH 8
-#define LINE_BYTES 64
+#define DEPTH LEAST_ROW_BLOCK
 /* How far along a column the next lines are asked for. */
 #define AHEAD_BYTES 256
 
@@ -30,6 +29,11 @@ typedef uint16_t halves __attribute__((vector_size(2 * LANES)));
 SPECIALIZED bool is_coded(struct form f)
 {
     return !dtype_in(f.dtype, FLOAT32 | HALVES);
+}
+
+SPECIALIZED bool is_signed(struct form f)
+{
+    return f.dtype == LKS_INT8 || f.dtype == LKS_INT4;
 }
 
 /* The bytes behind one vector: of floats, or of words that each hold several codes. */
@@ -69,14 +73,42 @@ static float *panel_row(struct sink s, const struct stored_part *p, int64_t colu
     return s.out + column / s.width * terms * s.width + column % s.width;
 }
 
-/* Passes `count` rows of one vector of columns to the sink. */
-SPECIALIZED void pass_rows(struct form f, struct sink s, float *out, const char *from,
-                           int64_t pitch, const vf *x, int count, int lanes)
+/* One vector of codes that lie side by side. */
+SPECIALIZED vf load_codes(struct form f, const char *p)
+{
+    uint32_t words[LANES / 4] = {0};
+    memcpy(words, p, (size_t)(LANES * f.bits / 8));
+    vu spread, shifts;
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        spread[i] = words[i * f.bits / 32];
+        shifts[i] = (uint32_t)(32 - f.bits - i * f.bits % 32);
+    }
+    vu top = spread << shifts;
+    return __builtin_convertvector(
+        is_signed(f) ? (vi)top >> (32 - f.bits) : (vi)(top >> (32 - f.bits)), vf);
+}
+
+/* Up to DEPTH rows of one block, from some column on. */
+struct band {
+    const char *from;
+    int64_t pitch;
+    const float *scales, *zeros;
+    int count;
+};
+
+/* Passes one vector of columns to the sink. Its parameters are at `column`. */
+SPECIALIZED void pass_rows(struct form f, struct sink s, float *out, struct band band,
+                           int64_t column, const vf *x, int lanes)
 {
     vf sum = f.multiplies ? v_load_part(out, lanes) : v_set(0);
+    vf scale = is_coded(f) ? v_load_part(band.scales + column, lanes) : sum;
+    vf zero = f.has_zeros ? v_load_part(band.zeros + column, lanes) : sum;
     UNROLL
-    for (int i = 0; i < count; i++) {
-        vf w = load(f.dtype, from + i * pitch);
+    for (int i = 0; i < band.count; i++, band.from += band.pitch) {
+        vf w = is_coded(f) ? load_codes(f, band.from) : load(f.dtype, band.from);
+        if (is_coded(f))
+            w = v_mul(f.has_zeros ? v_sub(w, zero) : w, scale);
         if (f.multiplies)
             sum = v_fma(x[i], w, sum);
         else
@@ -86,12 +118,15 @@ SPECIALIZED void pass_rows(struct form f, struct sink s, float *out, const char 
         v_store_part(out, sum, lanes);
 }
 
+/* The processor follows so few rows better by itself than with hints. */
 SPECIALIZED void sweep_rows(struct form f, const struct stored_part *p, struct sink s, int64_t term,
                             int count)
 {
-    const int64_t size = f.bits / 8, pitch = p->matrix.pitch, columns = p->columns;
+    const int64_t columns = p->columns, at = (term >> p->block_shift) * p->parameter_pitch;
     const int64_t panel_step = (p->terms.end - p->terms.begin - 1) * s.width;
-    const char *from = p->matrix.data + term * pitch;
+    struct band band = {p->matrix.data + term * p->matrix.pitch, p->matrix.pitch,
+                        is_coded(f) ? p->scales + at : nullptr,
+                        f.has_zeros ? p->zeros + at : nullptr, count};
     float *out = f.multiplies ? s.out : s.out + (term - p->terms.begin) * s.width;
     vf x[DEPTH];
     UNROLL
@@ -99,12 +134,8 @@ SPECIALIZED void sweep_rows(struct form f, const struct stored_part *p, struct s
         x[i] = v_set(f.multiplies ? s.x[term + i] : 0);
     int64_t c = 0;
     for (int64_t panel_end = s.width; c + LANES <= columns; c += LANES, out += LANES) {
-        if (c * size % LINE_BYTES == 0) {
-            UNROLL
-            for (int i = 0; i < count; i++)
-                prefetch(from, (i + DEPTH) * pitch + c * size);
-        }
-        pass_rows(f, s, out, from + c * size, pitch, x, count, LANES);
+        pass_rows(f, s, out, band, c, x, LANES);
+        band.from += LANES * f.bits / 8;
         if (!f.multiplies && c + LANES == panel_end)
             panel_end += s.width, out += panel_step;
     }
@@ -112,8 +143,10 @@ SPECIALIZED void sweep_rows(struct form f, const struct stored_part *p, struct s
         return;
     char rest[DEPTH][LANES * 4] = {0};
     for (int i = 0; i < count; i++)
-        memcpy(rest[i], from + i * pitch + c * size, (size_t)((columns - c) * size));
-    pass_rows(f, s, out, (const char *)rest, sizeof rest[0], x, count, (int)(columns - c));
+        memcpy(rest[i], band.from + i * band.pitch, (size_t)ceil_div((columns - c) * f.bits, 8));
+    band.from = (const char *)rest;
+    band.pitch = sizeof rest[0];
+    pass_rows(f, s, out, band, c, x, (int)(columns - c));
 }
 
 SPECIALIZED void by_rows(struct form f, const struct stored_part *p, struct sink s)
@@ -229,11 +262,14 @@ SPECIALIZED void sweep_columns(struct form f, const struct stored_part *p, struc
     }
 }
 
-/* Unpacking has no chain to hide, and floats take longer to turn than to add. */
+/*
+ * Unpacking has no chain to hide, and floats take longer to turn than to add. Columns are often a
+ * power of two apart, so more than eight at a time would evict each other from the cache.
+ */
 SPECIALIZED void by_columns(struct form f, const struct stored_part *part, struct sink s)
 {
     const struct stored_part p = *part;
-    struct group g = {.vectors = !f.multiplies ? 1 : is_coded(f) ? SPAN : SPAN / 2};
+    struct group g = {.vectors = !f.multiplies ? 1 : is_coded(f) ? SPAN : (LANES + 7) / LANES};
     for (; g.column < p.columns; g.column += (int64_t)g.vectors * LANES) {
         UNROLL
         for (int64_t v = 0; v < g.vectors; v++) {
@@ -250,9 +286,9 @@ SPECIALIZED void by_columns(struct form f, const struct stored_part *part, struc
     }
 }
 
-SPECIALIZED void read_floats(struct form f, const struct stored_part *p, struct sink s)
+SPECIALIZED void read_either_way(struct form f, const struct stored_part *p, struct sink s)
 {
-    if (p->matrix.by_column)
+    if (f.bits == 2 || (p->matrix.by_column && !is_signed(f)))
         by_columns(f, p, s);
     else
         by_rows(f, p, s);
@@ -261,9 +297,9 @@ SPECIALIZED void read_floats(struct form f, const struct stored_part *p, struct 
 SPECIALIZED void read_codes(struct form f, const struct stored_part *p, struct sink s)
 {
     if (p->zeros)
-        by_columns((struct form){f.dtype, f.bits, true, f.multiplies}, p, s);
+        read_either_way((struct form){f.dtype, f.bits, true, f.multiplies}, p, s);
     else
-        by_columns(f, p, s);
+        read_either_way(f, p, s);
 }
 
 /* One function for each type and sink, so that the compiler allots registers to each apart. */
@@ -277,11 +313,13 @@ SPECIALIZED void read_codes(struct form f, const struct stored_part *p, struct s
         how((struct form){dtype, bits}, p, s);                                                     \
     }
 
-READERS(float32, read_floats, LKS_FLOAT32, 32)
-READERS(float16, read_floats, LKS_FLOAT16, 16)
-READERS(bfloat16, read_floats, LKS_BFLOAT16, 16)
+READERS(float32, read_either_way, LKS_FLOAT32, 32)
+READERS(float16, read_either_way, LKS_FLOAT16, 16)
+READERS(bfloat16, read_either_way, LKS_BFLOAT16, 16)
 READERS(uint8, read_codes, LKS_UINT8, 8)
 READERS(uint4, read_codes, LKS_UINT4, 4)
+READERS(int8, read_codes, LKS_INT8, 8)
+READERS(int4, read_codes, LKS_INT4, 4)
 READERS(uint2, read_codes, LKS_UINT2, 2)
 
 static const struct {
@@ -293,6 +331,8 @@ static const struct {
     [LKS_BFLOAT16] = {multiply_bfloat16, unpack_bfloat16},
     [LKS_UINT8] = {multiply_uint8, unpack_uint8},
     [LKS_UINT4] = {multiply_uint4, unpack_uint4},
+    [LKS_INT8] = {multiply_int8, unpack_int8},
+    [LKS_INT4] = {multiply_int4, unpack_int4},
     [LKS_UINT2] = {multiply_uint2, unpack_uint2},
 };
 

@@ -23,6 +23,9 @@ struct slot multiply_as(struct builder *b, enum tile_kind kind, struct slot left
     }
     if (kind == TILE_PRODUCT && is_storable(&right) && right.buffer->origin == FROM_WEIGHTS &&
         !b->packs) {
+        if (right.buffer->coding && right.rank == 2 && slot_is_whole(&right) &&
+            slot_is_row_major(&right) && right.dims[0] == right.buffer->shape.dims[0])
+            return multiply_codes(b, &shape, left, right.buffer->coding);
         right.buffer = right.buffer->narrow ? right.buffer->narrow : right.buffer;
         return multiply_in_place(b, &shape, left, right);
     }

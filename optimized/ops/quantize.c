@@ -2,6 +2,7 @@
 #include "optimized/ops/quantize.h"
 
 #include "optimized/ops/lines.h"
+#include "optimized/ops/stored.h"
 #include "optimized/ops/table.h"
 #include "ref/rules/granularity.h"
 #include "ref/rules/lines.h"
@@ -71,6 +72,48 @@ static bool quantize(struct builder *b)
     return true;
 }
 
+/* Codes of 4 bits stay two to a byte, if they lie so in the file and each row begins one. */
+static void find_codes(struct builder *b, struct coding *coding)
+{
+    const struct slot *x = b->in[0];
+    const struct weight *weight =
+        b->call->frame->program->model->values[b->node->inputs[0].value].weight;
+    coding->dtype = slot_dtype(x);
+    if (!dtype_in(coding->dtype, BYTES) && weight && !weight->is_seeded && x->dims[1] % 2 == 0) {
+        lks_tensor bytes = {LKS_UINT8, 2, {x->dims[0], x->dims[1] / 2}, (void *)weight->bytes};
+        coding->in[0] = fixed_slot(b, &bytes, FROM_WEIGHTS);
+    } else {
+        coding->dtype = dtype_min(coding->dtype) < 0 ? LKS_INT8 : LKS_UINT8;
+        coding->in[0] = row_major(b, *x);
+    }
+}
+
+/* How a product can read the result, a matrix of weights, from its codes. NULL if it cannot. */
+static const struct coding *coding_of(struct builder *b)
+{
+    const struct slot *x = b->in[0];
+    if (x->rank != 2 || !dtype_in(slot_dtype(x), BYTES | TYPE(LKS_INT4) | TYPE(LKS_UINT4)))
+        return nullptr;
+    int64_t block = INT64_C(1) << 62;
+    if (slot_count(b->in[1]) > 1) {
+        int axis;
+        must(b, call_axis(b->call, &axis));
+        int64_t size = attr_of(b->call, "block_size")->i;
+        block = size > 0 && size < x->dims[0] ? size : block;
+        if (axis != (size ? 0 : 1) || block < LEAST_ROW_BLOCK || block & (block - 1))
+            return nullptr;
+    }
+    struct coding *coding = NEW(b, struct coding, 1);
+    *coding = (struct coding){.has_zeros = b->in[2] && !is_zero(b->in[2]), .block = block};
+    find_codes(b, coding);
+    int64_t dims[] = {ceil_div(x->dims[0], block), x->dims[1]};
+    for (int i = 1; i <= 1 + coding->has_zeros; i++) {
+        struct slot values = slot_count(b->in[i]) == 1 ? single(b, b->in[i]) : *b->in[i];
+        coding->in[i] = row_major(b, slot_broadcast(converted(b, values, LKS_FLOAT32), 2, dims));
+    }
+    return coding;
+}
+
 static bool dequantize(struct builder *b)
 {
     bool wide = slot_dtype(b->in[0]) == LKS_INT32;
@@ -79,6 +122,8 @@ static bool dequantize(struct builder *b)
         return false;
     struct slot zero = wide || !b->in[2] || is_zero(b->in[2]) ? scalar(b, 0) : parameter(b, 2);
     b->out[0] = dequantized(b, *b->in[0], parameter(b, 1), zero);
+    if (!b->packs && b->out[0].buffer->origin == FROM_WEIGHTS && slot_is_row_major(b->out))
+        b->out[0].buffer->coding = coding_of(b);
     return true;
 }
 

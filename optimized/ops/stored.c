@@ -9,12 +9,15 @@
 /* So much of the matrix is unpacked at a time, and then meets all rows. */
 #define CHUNK_TERMS 256
 #define CHUNK_COLUMNS 128
+/* For so few rows, reading takes much of the time, and longer runs of a term's columns are faster.
+ */
+#define FEW_ROWS 128
+#define WIDE_TERMS 96
+#define WIDE_COLUMNS 384
 /* A task's rows, which stay in the second-level cache for a chunk's terms. */
 #define TASK_ROWS 252
 /* A single row takes this many columns of floats at a time, so that it reads long runs. */
 #define ROW_COLUMNS 4096
-
-static_assert(CHAIN_TERMS % CHUNK_TERMS == 0, "a chain restarts between chunks");
 
 enum { LEFT, RIGHT, SCALES, ZEROS };
 
@@ -23,11 +26,26 @@ struct room {
     int64_t parameters, panels, partial;
 };
 
+static bool widens_parameters(const struct stored_operand *w)
+{
+    return w->block && w->matrix.by_column;
+}
+
+static int64_t chunk_columns(const struct stored_operand *w, int64_t rows)
+{
+    if (rows == 1 && !widens_parameters(w))
+        return ROW_COLUMNS;
+    return w->matrix.by_column || rows > FEW_ROWS ? CHUNK_COLUMNS : WIDE_COLUMNS;
+}
+
 static struct room room_for(const struct stored_operand *w, int64_t rows)
 {
-    return (struct room){w->block ? (ceil_div(w->terms, w->block) + 1) * CHUNK_COLUMNS : 0,
-                         rows > 1 ? min64(w->terms, CHUNK_TERMS) * CHUNK_COLUMNS : 0,
-                         w->terms > CHAIN_TERMS ? max64(rows * CHUNK_COLUMNS, ROW_COLUMNS) : 0};
+    int64_t panels = max64(min64(w->terms, CHUNK_TERMS) * CHUNK_COLUMNS,
+                           min64(w->terms, WIDE_TERMS) * WIDE_COLUMNS);
+    return (struct room){widens_parameters(w) ? (ceil_div(w->terms, w->block) + 1) * CHUNK_COLUMNS
+                                              : 0,
+                         rows > 1 ? panels : 0,
+                         w->terms > CHAIN_TERMS ? max64(rows * WIDE_COLUMNS, ROW_COLUMNS) : 0};
 }
 
 size_t stored_scratch(const struct stored_operand *w, int64_t rows)
@@ -38,7 +56,7 @@ size_t stored_scratch(const struct stored_operand *w, int64_t rows)
 
 static struct stored from_column(struct stored m, int64_t column)
 {
-    m.data += column * (m.by_column ? m.pitch : (int64_t)dtype_size(m.dtype));
+    m.data += m.by_column ? column * m.pitch : column * dtype_traits(m.dtype)->bits / 8;
     return m;
 }
 
@@ -59,21 +77,49 @@ static const float *widened(const struct kernels *kernels, struct stored m, int6
     return to;
 }
 
-/* Adds a chunk of terms to every row's sums. */
+/* Runs of a matrix that the tiles bring into cache, one each, a few bytes with each term. */
+struct preview {
+    uintptr_t run;
+    int64_t pitch, runs, bytes;
+};
+
+static struct preview preview_of(const struct stored_part *part, struct range terms)
+{
+    struct stored m = part->matrix;
+    int64_t bits = dtype_traits(m.dtype)->bits, count = terms.end - terms.begin;
+    int64_t first = m.by_column ? terms.begin * bits / 8 : terms.begin * m.pitch;
+    return (struct preview){(uintptr_t)m.data + (uintptr_t)first, m.pitch,
+                            m.by_column && count ? part->columns : count,
+                            (m.by_column ? count : part->columns) * bits / 8};
+}
+
+/* Adds a chunk of terms to every row's sums. Tiles that `next` leaves free fetch the coming rows.
+ */
 static void multiply_panels(const struct kernels *kernels, const struct stored_part *part,
-                            const struct stored_product *p, const float *panels, bool resume)
+                            const struct stored_product *p, const float *panels,
+                            struct preview next)
 {
     int64_t width = kernels->panel, height = kernels->tile_rows(TILE_PRODUCT, kernels->panel);
     struct stretch stretch = {.length = part->terms.end - part->terms.begin};
     struct tile t = {&stretch, 1, .a_shift = part->terms.begin, .b_stride = width,
-                     .resume = resume};
+                     .resume = part->terms.begin % CHAIN_TERMS > 0};
+    int64_t step = ceil_div(next.bytes, stretch.length);
     for (int64_t row = 0; row < p->rows; row += height) {
         t.rows = (int)min64(height, p->rows - row);
         for (int r = 0; r < height; r++) {
             stretch.a[r] = p->x + (row + min64(r, t.rows - 1)) * p->x_pitch;
             t.out[r] = p->y + (row + min64(r, t.rows - 1)) * p->y_pitch;
         }
+        int64_t coming = row + height;
         for (t.column = 0; t.column < part->columns; t.column += width) {
+            if (next.runs-- > 0) {
+                t.ahead = next.run;
+                t.ahead_step = step;
+                next.run += (uintptr_t)next.pitch;
+            } else {
+                t.ahead = (uintptr_t)(p->x + min64(coming++, p->rows - 1) * p->x_pitch + t.a_shift);
+                t.ahead_step = sizeof(float);
+            }
             t.columns = (int)min64(width, part->columns - t.column);
             t.b = panels + t.column * stretch.length;
             kernels->tile(TILE_PRODUCT, &t);
@@ -89,10 +135,12 @@ static void multiply_chain(const struct kernels *kernels, struct stored_part par
         return;
     }
     struct range chain = part.terms;
-    for (int64_t term = chain.begin; term < chain.end; term += CHUNK_TERMS) {
-        part.terms = (struct range){term, min64(term + CHUNK_TERMS, chain.end)};
+    int64_t depth = part.columns > CHUNK_COLUMNS ? WIDE_TERMS : CHUNK_TERMS;
+    for (int64_t term = chain.begin; term < chain.end; term += depth) {
+        part.terms = (struct range){term, min64(term + depth, chain.end)};
+        struct range next = {part.terms.end, min64(part.terms.end + depth, chain.end)};
         kernels->unpack(panels, kernels->panel, &part);
-        multiply_panels(kernels, &part, p, panels, term > chain.begin);
+        multiply_panels(kernels, &part, p, panels, preview_of(&part, next));
     }
 }
 
@@ -104,14 +152,18 @@ static void multiply_chunk(const struct kernels *kernels, const struct stored_op
                                {0, min64(w->terms, CHAIN_TERMS)},
                                p->columns,
                                .parameter_pitch = CHUNK_COLUMNS};
-    if (w->block) {
+    part.block_shift = w->block ? __builtin_ctzll((unsigned long long)w->block) : 0;
+    if (widens_parameters(w)) {
         int64_t blocks = ceil_div(w->terms, w->block);
-        part.block_shift = __builtin_ctzll((unsigned long long)w->block);
         part.scales =
             widened(kernels, from_column(w->scales, p->first), blocks, p->columns, scratch);
         if (w->zeros.data)
             part.zeros = widened(kernels, from_column(w->zeros, p->first), blocks, p->columns,
                                  scratch + room.parameters);
+    } else if (w->block) {
+        part.parameter_pitch = w->scales.pitch / (int64_t)sizeof(float);
+        part.scales = (const float *)w->scales.data + p->first;
+        part.zeros = w->zeros.data ? (const float *)w->zeros.data + p->first : nullptr;
     }
     float *panels = scratch + 2 * room.parameters;
     multiply_chain(kernels, part, p, panels);
@@ -131,7 +183,7 @@ static void multiply_chunk(const struct kernels *kernels, const struct stored_op
 void stored_multiply(const struct kernels *kernels, const struct stored_operand *w,
                      const struct stored_product *p, void *scratch)
 {
-    int64_t most = p->rows == 1 && !w->block ? ROW_COLUMNS : CHUNK_COLUMNS;
+    int64_t most = chunk_columns(w, p->rows);
     struct stored_product chunk = *p;
     for (int64_t done = 0; done < p->columns; done += most) {
         chunk.first = p->first + done;
@@ -200,6 +252,8 @@ static void run(const struct task *task)
 
 static const struct kernel stored_kernel = {
     "product in place", .run = run, .unaligned_inputs = 1U << RIGHT | 1U << SCALES | 1U << ZEROS};
+/* It reads scales and zeros as floats, with no copy. */
+static const struct kernel coded_kernel = {"product in place", .run = run};
 
 /* Tasks cut the columns first, so that each part of the matrix is read once. */
 static struct slot add_product(struct builder *b, struct stored_operand w, const lks_tensor *shape,
@@ -210,29 +264,46 @@ static struct slot add_product(struct builder *b, struct stored_operand w, const
     struct stored_operand *p = NEW(b, struct stored_operand, 1);
     *p = w;
     struct slot out = new_slot(b, shape, nullptr);
-    struct step *step = add_step(b, &stored_kernel, p, 1, &out, count, in);
+    struct step *step = add_step(b, w.block && !w.matrix.by_column ? &coded_kernel : &stored_kernel,
+                                 p, 1, &out, count, in);
     step->order[rows] = columns;
     step->order[columns] = rows;
     for (int d = 0; d < rows; d++)
         step->order[d] = d;
     step->unit_axis = columns;
     step->grain[rows] = b->kernels->tile_rows(TILE_PRODUCT, b->kernels->panel);
-    step->grain[columns] = height > 1 ? CHUNK_COLUMNS / 2 : 4 * b->kernels->lanes;
+    step->grain[columns] = height > 1 ? b->kernels->panel : 4 * b->kernels->lanes;
     step->most[rows] = TASK_ROWS;
-    step->least = height * (height > 1 || w.matrix.by_column ? CHUNK_COLUMNS : ROW_COLUMNS);
+    step->least = height * (w.matrix.by_column ? CHUNK_COLUMNS : chunk_columns(&w, height));
     step->cost = (double)w.terms * (0.15 / b->kernels->lanes + 0.1 / (double)height);
     step->scratch = stored_scratch(&w, height);
     return out;
+}
+
+static struct slot rows_for(struct builder *b, lks_tensor shape, struct slot left)
+{
+    shape.dims[shape.rank - 1] = left.dims[shape.rank - 1];
+    return slot_broadcast(with_unit_axis(b, left, shape.rank - 1), shape.rank, shape.dims);
+}
+
+struct slot multiply_codes(struct builder *b, const lks_tensor *shape, struct slot left,
+                           const struct coding *right)
+{
+    struct slot in[] = {rows_for(b, *shape, left), right->in[0], right->in[1], right->in[2]};
+    struct stored_operand w = {{.dtype = right->dtype, .pitch = in[RIGHT].dims[1]},
+                               .scales.pitch = in[SCALES].dims[1] * (int64_t)sizeof(float),
+                               .terms = in[RIGHT].dims[0],
+                               .block = right->block};
+    return add_product(b, w, shape, right->has_zeros ? 4 : 3, in);
 }
 
 struct slot multiply_in_place(struct builder *b, const lks_tensor *shape, struct slot left,
                               struct slot right)
 {
     int rank = shape->rank;
-    lks_tensor rows = *shape, columns = *shape;
-    rows.dims[rank - 1] = columns.dims[rank - 2] = left.dims[rank - 1];
-    struct slot in[] = {slot_broadcast(with_unit_axis(b, left, rank - 1), rank, rows.dims),
-                        slot_broadcast(right, rank, columns.dims)};
+    lks_tensor columns = *shape;
+    columns.dims[rank - 2] = left.dims[rank - 1];
+    struct slot in[] = {rows_for(b, *shape, left), slot_broadcast(right, rank, columns.dims)};
     struct stored_operand w = {.matrix.by_column = lies_by_column(&right),
                                .terms = left.dims[rank - 1]};
     return add_product(b, w, shape, 2, in);

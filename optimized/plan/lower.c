@@ -1,5 +1,7 @@
 /* Walks the graph, folding what depends only on shapes and turning the rest into steps. */
 #include "optimized/ops/table.h"
+#include "optimized/plan/growth.h"
+#include "optimized/plan/packing.h"
 #include "optimized/plan/planner.h"
 
 #include <string.h>
@@ -74,11 +76,34 @@ static struct slot roomy_slot(struct planner *p, int value)
     return slot_within(s, &shop->frame.values[value]);
 }
 
-static const struct slot *input_slot(struct planner *p, int value)
+static bool is_small(const lks_tensor *t)
+{
+    return tensor_count(t) <= SMALL_CONSTANT;
+}
+
+/* A plan holds its own copy of such a value, and so outlasts the plan that folded it. */
+static bool is_noted_by_value(const struct planner *p, int value)
 {
     const lks_tensor *t = &p->shop->frame.values[value];
+    return origin_of(p, value) == FROM_SHAPES && p->shop->values[value].folded &&
+           t->kind == LKS_TENSOR && t->data && is_small(t);
+}
+
+static lks_tensor own_copy(struct planner *p, const lks_tensor *t)
+{
+    lks_tensor copy = tensor_like(t, t->dtype);
+    copy.data = memcpy(NEW(&p->b, char, lks_tensor_bytes(t) + 1), t->data, lks_tensor_bytes(t));
+    return copy;
+}
+
+static const struct slot *input_slot(struct planner *p, int value)
+{
     if (slot_made(p, value))
         return slot_made(p, value);
+    lks_tensor held = p->shop->frame.values[value];
+    if (is_noted_by_value(p, value))
+        held = own_copy(p, &held);
+    const lks_tensor *t = &held;
     if (value_of(p, value)->weight)
         set_slot(p, value, weight_slot(&p->b, value_of(p, value)->weight));
     else if (p->shop->values[value].folded)
@@ -103,18 +128,19 @@ static void note_imports(struct planner *p, const struct node *node)
             continue;
         struct value_state *state = &p->shop->values[value];
         const lks_tensor *t = &p->shop->frame.values[value];
+        bool by_value = is_noted_by_value(p, value);
         if (state->import_plan != plan->number) {
             *PUSH(&p->b, plan->imports, plan->import_count) = (struct import){
                 value, tensor_like(t, t->dtype), state->room ? *state->room : (lks_tensor){0},
-                origin_of(p, value) == FROM_SHAPES ? state->planned_in : 0};
+                origin_of(p, value) == FROM_SHAPES && !by_value ? state->planned_in : 0};
             state->import_plan = plan->number;
             state->import = plan->import_count - 1;
         }
         lks_tensor *seen = &plan->imports[state->import].seen;
-        if (binding_flags(binding_of(p, node), node, i) & SHAPING && !seen->data &&
-            origin_of(p, value) == FROM_DATA)
-            seen->data =
-                memcpy(NEW(&p->b, char, lks_tensor_bytes(t) + 1), t->data, lks_tensor_bytes(t));
+        bool shapes = binding_flags(binding_of(p, node), node, i) & SHAPING &&
+                      origin_of(p, value) == FROM_DATA;
+        if (!seen->data && (by_value || shapes))
+            *seen = own_copy(p, t);
     }
 }
 
@@ -123,11 +149,6 @@ static void close_call(struct planner *p)
     call_close(&p->call);
     p->call = (struct call){0};
     arena_free(&p->call_arena);
-}
-
-static bool is_small(const lks_tensor *t)
-{
-    return tensor_count(t) <= SMALL_CONSTANT;
 }
 
 /* Whether the open call is too small to be worth steps, or needs only shapes. */
@@ -220,6 +241,7 @@ static void gather_slots(struct planner *p, const struct node *node)
             floor = FROM_SHAPES;
     }
     b->floor = floor;
+    b->packs = packing_covers(p->shop->program.model, p->packing, node);
     b->kernel_steps = 0;
     b->growing = 0;
     for (int i = 0; p->shop->carries && i < node->output_count && i < 32; i++) {
@@ -359,27 +381,17 @@ static void export(struct planner *p, const struct node *node, int value)
     *PUSH(&p->b, p->plan->exports, p->plan->export_count) = frame_slot(value, dense).buffer;
 }
 
-static bool grows_own_cache(const struct workshop *shop, const struct node *node)
-{
-    int cache = node->output_count > 1 ? node->outputs[1].value : NO_VALUE;
-    return cache != NO_VALUE && shop->values[cache].grown_by &&
-           shop->values[cache].grown_by->held.value.dtype;
-}
-
-/* While decoding, each attention node has a plan to itself, and the plans between them last. */
-static bool takes(struct planner *p, const struct node *node)
-{
-    bool apart = p->plan->end > p->plan->first &&
-                 (grows_own_cache(p->shop, node) || grows_own_cache(p->shop, node - 1));
-    return !apart && visit(p, node);
-}
-
 void lower_nodes(struct planner *p)
 {
     const struct graph *graph = &p->shop->program.model->graph;
     struct plan *plan = p->plan;
-    for (; plan->end < graph->node_count && takes(p, &graph->nodes[plan->end]); plan->end++)
+    for (struct intake taken = {0}; plan->end < graph->node_count; plan->end++) {
+        const struct node *node = &graph->nodes[plan->end];
+        if (!growth_admits(p->shop, &taken, node) || !visit(p, node))
+            break;
+        growth_note(p->shop, node);
         must(&p->b, watch_check(p->shop->frame.watch, p->b.err));
+    }
     for (const struct node *node = graph->nodes + plan->first; node < graph->nodes + plan->end;
          node++) {
         for (int i = 0; i < node->output_count; i++) {

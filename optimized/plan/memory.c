@@ -10,9 +10,6 @@
 #define MB ((size_t)1 << 20)
 /* Beyond this many live buffers, gaps between them are not looked for. */
 #define MOST_TRACKED 512
-/* The reference's own scratch space is not known in advance. This is added to its operands' size.
- */
-#define FALLBACK_BYTES (64 * KB)
 
 /* Each cut is tried while the buffers take more than `enough`, or the plan is over its budget. */
 static const struct rung {
@@ -119,14 +116,6 @@ static void list_buffers(struct planner *p, const struct step *step)
     }
 }
 
-static size_t fallback_bytes(const struct step *step)
-{
-    size_t bytes = FALLBACK_BYTES;
-    for (int i = 0; i < step_slot_count(step); i++)
-        bytes = plus(bytes, 2 * sizeof(float) * (size_t)slot_count(&step->out[i]));
-    return bytes;
-}
-
 static void survey(struct planner *p)
 {
     struct plan *plan = p->plan;
@@ -135,8 +124,8 @@ static void survey(struct planner *p)
         list_buffers(p, step);
         if (step_scratch(step) > plan->scratch)
             plan->scratch = step_scratch(step);
-        if (step->kernel && !step->kernel->run && fallback_bytes(step) > plan->reserve)
-            plan->reserve = fallback_bytes(step);
+        if (step->reserve > plan->reserve)
+            plan->reserve = step->reserve;
         if (step_origin(step) == FROM_DATA)
             plan->cost += step->cost * (double)slot_count(step->out);
     }

@@ -36,13 +36,13 @@ static lks_status run_passes(struct planner *p)
     return LKS_OK;
 }
 
-static lks_status try_plan(struct workshop *shop, int first, bool packs, struct plan **plan,
-                           lks_error *err)
+static lks_status try_plan(struct workshop *shop, int first, enum packing packing,
+                           struct plan **plan, lks_error *err)
 {
     if (!(*plan = memory_alloc(nullptr, 1, sizeof **plan, err)))
         return error_status(err);
     **plan = (struct plan){.number = ++shop->plans_made, .first = first, .end = first};
-    struct planner p = {{&(*plan)->arena, shop->kernels, packs, .err = err}, shop, *plan};
+    struct planner p = {{&(*plan)->arena, shop->kernels, .err = err}, shop, *plan, packing};
     struct memory before = shop->memory;
     lks_status status = run_passes(&p);
     shop->memory.limit = before.limit;
@@ -60,9 +60,9 @@ static lks_status try_plan(struct workshop *shop, int first, bool packs, struct 
 /* Packed copies only save time, so they give way to a budget. */
 lks_status plan_create(struct workshop *shop, int first, struct plan **plan, lks_error *err)
 {
-    lks_status status = try_plan(shop, first, shop->packs, plan, err);
-    bool crowded = status == LKS_LIMIT && shop->memory.limit && shop->packs;
-    return crowded ? try_plan(shop, first, false, plan, err) : status;
+    lks_status status = try_plan(shop, first, shop->packing, plan, err);
+    bool crowded = status == LKS_LIMIT && shop->memory.limit && shop->packing != PACK_NONE;
+    return crowded ? try_plan(shop, first, PACK_NONE, plan, err) : status;
 }
 
 void plan_free(struct workshop *shop, struct plan *plan)

@@ -8,9 +8,9 @@
 /* A value that the plan reads from the frame, as it was when planned. */
 struct import {
     int value;
-    lks_tensor seen;     /* with data, if its values decided a shape */
+    lks_tensor seen;     /* with data, if its values decided a shape or were folded */
     lks_tensor room;     /* as in struct held */
-    uint64_t planned_in; /* for a value that depends only on shapes, which is all that is noted */
+    uint64_t planned_in; /* if not 0, it depends only on shapes, and this is all that is noted */
 };
 
 struct plan {

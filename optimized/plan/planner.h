@@ -9,6 +9,7 @@ struct planner {
     struct builder b;
     struct workshop *shop;
     struct plan *plan;
+    enum packing packing;
     /* The node being lowered. */
     struct call call;
     struct arena call_arena;

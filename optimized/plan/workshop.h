@@ -24,11 +24,16 @@ struct value_state {
     const lks_tensor *room; /* during a run, the larger shape that its data lies in, or NULL */
     const struct carry *grown_by; /* it is that pair's output, and may extend its input */
     uint64_t planned_in;          /* the number of the last plan that took its node */
+    uint64_t outline,
+        changed_in; /* a digest of what plans see of it, and the last run with a new one */
     /* These two hold for the plan of that number. */
     uint64_t slot_plan, import_plan;
     struct slot *slot;
     int import;
 };
+
+/* Which products may keep packed copies of their weights. */
+enum packing { PACK_NONE, PACK_NARROW, PACK_ALL };
 
 struct workshop {
     struct program program;
@@ -37,7 +42,7 @@ struct workshop {
     const struct kernels *kernels;
     struct engine_tuning tuning;
     int threads;
-    bool packs; /* see struct builder */
+    enum packing packing;
 
     struct value_state *values;  /* by value */
     struct node_report *reports; /* by node */
@@ -46,7 +51,7 @@ struct workshop {
     lks_tensor *inputs; /* of the present run, if there are carries */
     struct kept_store kept;
     void *working; /* one block, which each plan in turn lays its buffers in */
-    uint64_t plans_made, plans_tidied;
+    uint64_t runs, plans_made, plans_tidied;
 };
 
 static inline bool pass_is_on(const struct workshop *shop, enum pass pass)

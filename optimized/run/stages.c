@@ -1,6 +1,7 @@
 #include "optimized/run/stages.h"
 
 #include "model/system.h"
+#include "optimized/plan/growth.h"
 #include "optimized/run/state.h"
 #include "optimized/run/storage.h"
 
@@ -12,6 +13,7 @@ void stages_bind(struct workshop *shop, const lks_tensor *inputs)
     for (int i = 0; i < graph->input_count; i++)
         shop->frame.values[graph->inputs[i].value] = tensor_borrow(&inputs[i]);
     state_bind(shop);
+    growth_start(shop);
 }
 
 void stages_unbind(struct workshop *shop)

@@ -14,7 +14,7 @@
 struct builder {
     struct arena *arena;
     const struct kernels *kernels;
-    bool packs; /* products may keep packed copies of their weights */
+    bool packs; /* the node may keep a packed copy of its weights */
     struct step **steps;
     struct buffer **buffers;
     int step_count, buffer_count;

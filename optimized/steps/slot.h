@@ -28,12 +28,13 @@ struct buffer {
     bool unaligned;         /* a weight where it lies in its file */
     struct buffer *aligned; /* the copy of such a weight, if a kernel needs one */
     struct buffer *narrow;  /* the HALVES that it holds widened, element for element, or NULL */
-    int value;              /* for STORE_FRAME */
-    bool has_room;          /* its value fills only the start of it */
-    bool in_place;          /* such an output is its input's memory */
-    int heir;               /* for such an input, the value that may extend it, or NO_VALUE */
-    struct kept *kept;      /* for STORE_KEPT */
-    uint64_t signature;     /* names the contents of one made from weights alone, across plans */
+    const struct coding *coding; /* the codes that it holds dequantized, or NULL */
+    int value;                   /* for STORE_FRAME */
+    bool has_room;               /* its value fills only the start of it */
+    bool in_place;               /* such an output is its input's memory */
+    int heir;                    /* for such an input, the value that may extend it, or NO_VALUE */
+    struct kept *kept;           /* for STORE_KEPT */
+    uint64_t signature; /* names the contents of one made from weights alone, across plans */
 
     /* The planner's notes. */
     int read_count, write_count;

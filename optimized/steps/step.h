@@ -66,6 +66,7 @@ struct step {
     unsigned whole_axes;         /* bit d: depth-first regions do not cut axis d */
     double cost;                 /* rough nanoseconds for an output element */
     size_t scratch;
+    size_t reserve; /* what its serial work may allocate */
 
     /* The planner's notes. */
     uint64_t signature; /* tells it from other steps with the same slots */

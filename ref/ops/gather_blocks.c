@@ -47,7 +47,7 @@ static lks_status gather_blocks(struct call *c)
 
 OP_TABLE(gather_blocks) = {
     {"GatherBlockQuantized", "com.microsoft", .since = 1,
-     .inputs = {{"data", CODES},
+     .inputs = {{"data", CODES, AS_STORED},
                 {"indices", INDICES},
                 {"scales", FLOATS, AS_STORED},
                 {"zero_points", CODES, OPTIONAL | SAME_TYPE}},

@@ -1,7 +1,9 @@
 """Times a decoder's prompt and its later tokens beside ONNX Runtime, and compares their tokens.
 
-ONNX Runtime gets its cache as bound values, so Python copies none of it, and computes MatMulNBits
-in float32, as Lockstep does. A ratio is its time over Lockstep's.
+The two take turns, and each figure is the best of the rounds. The first token is timed from the
+start of Lockstep's process, but only from the opening of ONNX Runtime's session. ONNX Runtime gets
+its cache as bound values, so Python copies none of it, and computes MatMulNBits in float32, as
+Lockstep does. A ratio is its time over Lockstep's.
 """
 
 import argparse
@@ -9,12 +11,19 @@ import statistics
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 import onnxruntime
 from command import lockstep
+
+WARM_RUNS = 3
+
+Figures = dict[str, float]
+
+
+def since(start: float) -> float:
+    return (time.perf_counter() - start) * 1e3
 
 
 def in_float32(path: Path) -> Path:
@@ -30,24 +39,21 @@ def in_float32(path: Path) -> Path:
     return copy
 
 
-def run_peer(path: Path, prompt: np.ndarray, arguments: argparse.Namespace) -> dict[str, Any]:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = arguments.threads
-    options.log_severity_level = 3
-    start = time.perf_counter()
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    load_ms = (time.perf_counter() - start) * 1e3
+def generate(
+    session: onnxruntime.InferenceSession, prompt: np.ndarray, steps: int, head_size: int
+) -> tuple[list[float], list[int]]:
+    """Gives each step's milliseconds and token."""
     wrap = onnxruntime.OrtValue.ortvalue_from_numpy
     names = [port.name for port in session.get_inputs()]
     feed = {
-        port.name: wrap(np.zeros((1, port.shape[1], 0, arguments.head_size), np.float32))
+        port.name: wrap(np.zeros((1, port.shape[1], 0, head_size), np.float32))
         for port in session.get_inputs()
         if "past" in port.name
     }
     pasts = list(feed)
     outputs = ["logits", *(name.replace("past_key_values", "present") for name in pasts)]
     ids, length, times, tokens = prompt, 0, [], []
-    for _ in range(arguments.steps):
+    for _ in range(steps):
         positions = np.arange(length, length + ids.size)[None]
         length += ids.size
         mask = np.ones((1, length), np.int64)
@@ -55,12 +61,42 @@ def run_peer(path: Path, prompt: np.ndarray, arguments: argparse.Namespace) -> d
         feed |= {name: wrap(value) for name, value in given.items() if name in names}
         start = time.perf_counter()
         logits, *presents = session.run_with_ort_values(outputs, feed)
-        times.append((time.perf_counter() - start) * 1e3)
+        times.append(since(start))
         feed |= dict(zip(pasts, presents, strict=True))
         tokens.append(int(logits.numpy()[0, -1].argmax()))
         ids = np.array([tokens[-1:]], np.int64)
-    median_ms = statistics.median(times[1:])
-    return {"load_ms": load_ms, "prefill_ms": times[0], "median_ms": median_ms, "tokens": tokens}
+    return times, tokens
+
+
+def run_peer(path: Path, ids: Path, arguments: argparse.Namespace) -> tuple[Figures, list[int]]:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = arguments.threads
+    options.log_severity_level = 3
+    prompt, size = np.load(ids), arguments.head_size
+    start = time.perf_counter()
+    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    load_ms = since(start)
+    times, tokens = generate(session, prompt, arguments.steps, size)
+    warm = [generate(session, prompt, 1, size)[0][0] for _ in range(WARM_RUNS)]
+    return {
+        "first token": load_ms + times[0],
+        "prefill": statistics.median(warm),
+        "decode": statistics.median(times[1:]),
+    }, tokens
+
+
+def run_ours(ids: Path, arguments: argparse.Namespace) -> tuple[Figures, list[int]]:
+    words = ("--input", f"input_ids={ids}", "--threads", arguments.threads)
+    start = time.perf_counter()
+    lockstep("bench", arguments.model, {}, *words, "--steps", 1)
+    first_ms = since(start)
+    warm = lockstep("bench", arguments.model, {}, *words, "--runs", WARM_RUNS)
+    decoded = lockstep("bench", arguments.model, {}, *words, "--steps", arguments.steps)
+    return {
+        "first token": first_ms,
+        "prefill": warm["median_ms"],
+        "decode": decoded["median_ms"],
+    }, decoded["tokens"]
 
 
 def main() -> None:
@@ -68,20 +104,23 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("--prompt", type=int, default=64, help="tokens; default 64")
     parser.add_argument("--steps", type=int, default=32, help="at least 2; default 32")
+    parser.add_argument("--rounds", type=int, default=2, help="default 2")
     parser.add_argument("--threads", type=int, default=2, help="default 2")
     parser.add_argument("--head-size", type=int, default=64, help="default 64")
     arguments = parser.parse_args()
-    prompt = np.random.default_rng(0).integers(100, 1000, (1, arguments.prompt))
+    peer_model = in_float32(arguments.model)
+    ours, theirs = [], []
     with tempfile.TemporaryDirectory() as folder:
         ids = Path(folder, "ids.npy")
-        np.save(ids, prompt)
-        words = ("--steps", arguments.steps, "--threads", arguments.threads)
-        ours = lockstep("bench", arguments.model, {"input_ids": ids}, *words)
-    theirs = run_peer(in_float32(arguments.model), prompt, arguments)
-    print(f"{'':10} {'our ms':>10} {'peer ms':>10} {'ratio':>6}")
-    for label, key in (("load", "load_ms"), ("prefill", "prefill_ms"), ("decode", "median_ms")):
-        print(f"{label:10} {ours[key]:10.2f} {theirs[key]:10.2f} {theirs[key] / ours[key]:6.2f}")
-    print("The tokens", "agree." if ours["tokens"] == theirs["tokens"] else "differ.")
+        np.save(ids, np.random.default_rng(0).integers(100, 1000, (1, arguments.prompt)))
+        for _ in range(arguments.rounds):
+            ours.append(run_ours(ids, arguments))
+            theirs.append(run_peer(peer_model, ids, arguments))
+    print(f"{'':12} {'our ms':>10} {'peer ms':>10} {'ratio':>6}")
+    for label in ours[0][0]:
+        our_ms, peer_ms = (min(figures[label] for figures, _ in runs) for runs in (ours, theirs))
+        print(f"{label:12} {our_ms:10.2f} {peer_ms:10.2f} {peer_ms / our_ms:6.2f}")
+    print("The tokens", "agree." if ours[0][1] == theirs[0][1] else "differ.")
 
 
 if __name__ == "__main__":
