@@ -6,6 +6,13 @@ PKG_CONFIG ?= pkg-config
 LLVM := 22
 CLANG := clang-$(LLVM)
 
+# Unless the user names a compiler, it is the first one at hand that is new enough.
+ifeq ($(origin CC),default)
+CC := $(shell LLVM=$(LLVM) sh .ci/setup choose-compiler)
+else
+NAMED_CC = $(CC)
+endif
+
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -49,23 +56,23 @@ LIBRARY_OBJECTS := $(MODEL_OBJECTS) $(REF_OBJECTS) $(ENGINE_OBJECTS)
 SUITE_OBJECTS := $(call objects,conformance conformance/* fuzz fuzz/graphs)
 CLI_OBJECTS := $(call objects,cli)
 GENERATED := $(BUILD)/gen/families.h
-# In link order.
-ARCHIVES := $(BUILD)/libsuite.a $(BUILD)/liblockstep.a
+# In link order. These show every internal name; cli/package/rules.mk makes the public libraries.
+ARCHIVES := $(BUILD)/libsuite.a $(BUILD)/libcore.a
 
 # A target that sets up runs $(SETUP), then `$(MAKE) $(AGAIN)`, which sees what was installed.
-SETUP = LLVM=$(LLVM) CPPFLAGS='$(PACKAGE_FLAGS) $(CPPFLAGS)' sh .ci/setup
+SETUP = LLVM=$(LLVM) NAMED_CC='$(NAMED_CC)' CPPFLAGS='$(PACKAGE_FLAGS) $(CPPFLAGS)' sh .ci/setup
 JOBS ?= $(shell nproc)
 AGAIN = --no-print-directory -s $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 -include $(sort $(wildcard */rules.mk */*/rules.mk .ci/rules.mk))
 
 .PHONY: all ready demo clean FORCE
-all: $(BUILD)/lockstep $(BUILD)/liblockstep.a
+all: $(BUILD)/lockstep
 
 ready:
 	@$(SETUP) build
 	@echo "Building $(BUILD)/lockstep"
-	@$(MAKE) $(AGAIN) all
+	@$(MAKE) $(AGAIN) $(BUILD)/lockstep
 
 demo: ready
 	$(BUILD)/lockstep check superpoint
@@ -83,7 +90,7 @@ endef
 embed = printf '{"%s", (const unsigned char[]){\n\043embed "%s"\n, 0}},\n' $1 $2
 
 $(BUILD)/gen/flags: FORCE
-	@CC='$(CC)' $(SETUP) compiler
+	@$(SETUP) check-compiler
 	$(call remember,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))
 
 $(BUILD)/gen/members: FORCE
@@ -122,9 +129,9 @@ $(BUILD)/obj/%.$1.o: %.c $(BUILD)/gen/flags
 endef
 $(foreach isa,$(ISAS),$(eval $(call kernel_rule,$(isa))))
 
-$(BUILD)/liblockstep.a: $(LIBRARY_OBJECTS)
+$(BUILD)/libcore.a: $(LIBRARY_OBJECTS)
 $(BUILD)/libsuite.a: $(SUITE_OBJECTS)
-$(ARCHIVES): $(BUILD)/gen/members
+$(BUILD)/%.a: $(BUILD)/gen/members
 	@rm -f $@
 	@$(AR) qcs $@ $(filter %.o,$^)
 

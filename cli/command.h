@@ -12,7 +12,7 @@ enum exit_status {
     STATUS_UNSUPPORTED /* or over a limit, or nothing compared */
 };
 
-/* Each is defined in the file of its name, and listed in main.c. */
+/* Each is defined in the file of its name, and listed in help.c. */
 struct command {
     const char *name;      /* one word, or two such as "golden record" */
     const char *arguments; /* such as "MODEL" */
@@ -20,14 +20,14 @@ struct command {
     const char *details;   /* for its own help */
     int min_arguments, max_arguments;
     uint64_t options;
-    /* Gives the exit status. */
     const char *precise_only; /* why it refuses --math fast, or NULL */
+    /* Gives the exit status. */
     int (*run)(const struct options *options);
 };
 
 extern const struct command check_command, run_command, inspect_command, bench_command,
     convert_command, conform_command, golden_record_command, golden_verify_command, fuzz_command,
-    shrink_command, corpus_command, serve_command;
+    shrink_command, corpus_command, serve_command, describe_command;
 
 /* Prints the error, and gives the exit status for it. */
 int command_error(const lks_error *err);

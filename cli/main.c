@@ -1,49 +1,10 @@
 /* The lockstep command: finds the command that was asked for, reads its options and runs it. */
-#include "cli/command.h"
+#include "cli/help.h"
 
-#include "conformance/builtin.h"
 #include "conformance/report/escape.h"
 #include "model/system.h"
 
 #include <string.h>
-
-static const struct command *const commands[] = {
-    &conform_command, &golden_record_command, &golden_verify_command, &check_command,
-    &fuzz_command,    &shrink_command,        &corpus_command,        &run_command,
-    &inspect_command, &bench_command,         &convert_command,       &serve_command,
-};
-
-static void print_overview(FILE *out)
-{
-    fputs("Lockstep runs a neural network on a plain reference and on an optimized engine,\n"
-          "and checks that they agree bit for bit.\n\n"
-          "Usage: lockstep COMMAND [ARGUMENTS] [OPTIONS]\n\n",
-          out);
-    for (int i = 0; i < COUNT_OF(commands); i++)
-        fprintf(out, "  %-14s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nMODEL is an ONNX or JSON file, or a built-in model:\n ", out);
-    for (int i = 0; builtin_name(i); i++)
-        fprintf(out, "%s %s", i ? "," : "", builtin_name(i));
-    fputs("\n\nExit status: 0 passed, 1 a check failed, 2 bad usage or an invalid file,\n"
-          "3 unsupported, over a limit or nothing compared.\n\n"
-          "See 'lockstep COMMAND --help' and 'lockstep --version'.\n",
-          out);
-}
-
-static void print_version(void)
-{
-    printf("lockstep %s\ninstruction sets:", LKS_VERSION);
-    for (int i = 0; lks_engine_isa(i); i++)
-        printf(" %s", lks_engine_isa(i));
-    printf("\n");
-}
-
-static void print_help(const struct command *command)
-{
-    printf("Usage: lockstep %s %s [OPTIONS]\n\n%s.\n\n%s\n\nOptions:\n", command->name,
-           command->arguments, command->summary, command->details);
-    options_help(command->options, stdout);
-}
 
 /* How many of the words spell the command's name; 0 if they do not. */
 static int match(const struct command *command, int count, char **words)
@@ -80,7 +41,7 @@ static int run(const struct command *command, struct options *options, int count
         return command_error(&err);
     }
     if (options->help) {
-        print_help(command);
+        help_command(command);
         return STATUS_PASSED;
     }
     options->engine.timeout_ms = options->timeout_s * 1e3;
@@ -106,7 +67,7 @@ static int explain(int count, char **words)
 {
     bool help = asks_for_help(words[count - 1]), known = false;
     size_t length = strlen(words[0]);
-    for (int i = 0; i < COUNT_OF(commands); i++) {
+    for (int i = 0; commands[i]; i++) {
         const struct command *command = commands[i];
         if (strncmp(command->name, words[0], length) == 0 && command->name[length] == ' ') {
             fprintf(help ? stdout : stderr, "Usage: lockstep %s %s\n  %s\n", command->name,
@@ -127,17 +88,17 @@ static int dispatch(struct options *options, int count, char **words)
         return command_error(&err);
     bool help = count > 0 && asks_for_help(words[0]);
     if (count - help < 1) {
-        print_overview(help ? stdout : stderr);
+        help_overview(help ? stdout : stderr);
         return help ? STATUS_PASSED : STATUS_INVALID;
     }
     if (strcmp(words[0], "--version") == 0) {
-        print_version();
+        help_version();
         return STATUS_PASSED;
     }
     options->help = help;
     count -= help;
     words += help;
-    for (int i = 0; i < COUNT_OF(commands); i++) {
+    for (int i = 0; commands[i]; i++) {
         int used = match(commands[i], count, words);
         if (used)
             return run(commands[i], options, count - used, words + used);

@@ -10,14 +10,6 @@
 #include <string.h>
 #include <strings.h>
 
-struct option_row {
-    const char *name;
-    const char *value; /* what help calls it; NULL for a flag */
-    const char *help;
-    lks_status (*read)(struct options *options, void *field, const char *text, lks_error *err);
-    size_t field;
-};
-
 static lks_status expected(const char *what, lks_error *err)
 {
     return FAIL(err, LKS_INVALID, "expected %s", what);
@@ -143,7 +135,7 @@ static lks_status read_math(struct options *options, void *field, const char *te
     options->math_given = true;
     bool fast = strcasecmp(text, "fast") == 0;
     if (!fast && strcasecmp(text, "precise") != 0)
-        return FAIL(err, LKS_INVALID, "give precise or fast");
+        return expected("precise or fast", err);
     *(lks_math *)field = fast ? LKS_MATH_FAST : LKS_MATH_PRECISE;
     return LKS_OK;
 }
@@ -189,7 +181,7 @@ static const struct option_row rows[OPTION_COUNT] = {
                        "optimized, ref, onnxruntime, ./kernel.so, exec:COMMAND...", read_text,
                        FIELD(engine.name)},
     [OPTION_ARITHMETIC] = {"arithmetic", "WORDS", "declare winograd, float16, bfloat16 or tf32",
-                           read_text, FIELD(engine.arithmetic)},
+                           read_text, FIELD(engine.arithmetic), "winograd float16 bfloat16 tf32"},
     [OPTION_EXACT] = {"exact", nullptr, "demand the reference's bits of any engine", read_flag,
                       FIELD(engine.exact)},
     [OPTION_STABLE] = {"stable", nullptr, "fail bits that vary or drift, even if accurate",
@@ -198,7 +190,7 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_ISA] = {"isa", "NAME", "instruction set; --version lists this processor's", read_isa,
                     FIELD(isa)},
     [OPTION_MATH] = {"math", "NAME", "the arithmetic: precise (default) or fast", read_math,
-                     FIELD(math)},
+                     FIELD(math), "precise fast"},
     [OPTION_CONFIG] = {"config", "TEXT", "use just this configuration, as a failure prints it",
                        read_config},
     [OPTION_MAX_MEMORY] = {"max-memory", "SIZE", "the engine's budget, such as 256M", read_bytes,
@@ -223,7 +215,7 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_OPS] = {"ops", "NAME,...", "use only these operators", read_text, FIELD(ops)},
     [OPTION_OPSET] = {"opset", "N", "use only this ONNX opset", read_count, FIELD(opset)},
     [OPTION_FORMAT] = {"format", "NAME", "onnx (default), json, npy, pb or test", read_text,
-                       FIELD(format)},
+                       FIELD(format), "onnx json npy pb test"},
     [OPTION_LIST] = {"list", nullptr, "print the cases' names and run nothing", read_flag,
                      FIELD(list)},
     [OPTION_SHOW] = {"show", nullptr, "print the generated cases' graphs and run nothing",
@@ -250,13 +242,21 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_HTML] = {"html", "FILE", "write them as one HTML page", read_path, FIELD(html)},
 };
 
+const struct option_row *option_after(uint64_t accepted, const struct option_row *row)
+{
+    for (int id = row ? (int)(row - rows) + 1 : 0; id < OPTION_COUNT; id++)
+        if (accepted >> id & 1)
+            return &rows[id];
+    return nullptr;
+}
+
 static const struct option_row *find_row(uint64_t accepted, const char *word)
 {
     size_t length = strcspn(word, "=");
-    for (int id = 0; id < OPTION_COUNT; id++)
-        if (accepted >> id & 1 && length == strlen(rows[id].name) + 2 && word[1] == '-' &&
-            strncmp(word + 2, rows[id].name, length - 2) == 0)
-            return &rows[id];
+    for (const struct option_row *row = nullptr; (row = option_after(accepted, row));)
+        if (length == strlen(row->name) + 2 && word[1] == '-' &&
+            strncmp(word + 2, row->name, length - 2) == 0)
+            return row;
     return nullptr;
 }
 
@@ -302,18 +302,6 @@ lks_status options_parse(struct options *options, uint64_t accepted, int count, 
     if (options->known.path && (options->fail_fast || options->no_skips))
         return FAIL(err, LKS_INVALID, "--known goes with neither --fail-fast nor --no-skips");
     return LKS_OK;
-}
-
-void options_help(uint64_t accepted, FILE *out)
-{
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        if (!(accepted >> id & 1))
-            continue;
-        char usage[64] = "";
-        TEXT_ADD(usage, "--%s %s", rows[id].name, rows[id].value ? rows[id].value : "");
-        fprintf(out, "  %-21s %s\n", usage, rows[id].help);
-    }
-    fprintf(out, "  %-21s %s\n", "--help", "show this help");
 }
 
 struct input_request options_inputs(const struct options *options, int size_index)

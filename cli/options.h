@@ -6,8 +6,6 @@
 #include "conformance/inputs.h"
 #include "conformance/runner/known.h"
 
-#include <stdio.h>
-
 /* In the order that help lists them. Each has a row in options.c and a field below. */
 enum option_id {
     OPTION_INPUT,
@@ -94,10 +92,21 @@ struct options {
     bool quick, full, background, list, show, no_skips, fail_fast, force;
 };
 
+struct option_row {
+    const char *name;
+    const char *value; /* what help calls it; NULL for a flag */
+    const char *help;
+    lks_status (*read)(struct options *options, void *field, const char *text, lks_error *err);
+    size_t field;
+    const char *choices; /* the words that a shell offers for the value, or NULL for files */
+};
+
+/* The next of the options in `accepted`, or NULL. The first comes after NULL. */
+const struct option_row *option_after(uint64_t accepted, const struct option_row *row);
+
 /* Reads the words after the command's name, allowing the options in `accepted`. */
 lks_status options_parse(struct options *options, uint64_t accepted, int count, char **words,
                          lks_error *err);
-void options_help(uint64_t accepted, FILE *out);
 
 /* --input, --shape and --seed, with the size at `size_index` if there is one. */
 struct input_request options_inputs(const struct options *options, int size_index);

@@ -3,13 +3,10 @@ FUZZ_TARGETS := onnx json npy pb picture golden config pt2 ptl round_trip run gr
 # These read ONNX, and get the structure-aware mutator.
 FUZZ_MUTATED := onnx round_trip run
 TARGET_OBJECTS := $(filter-out %/entry.o,$(call objects,fuzz/targets))
-MUTATOR := $(BUILD)/liblockstep-mutator.a
+MUTATOR := $(BUILD)/libmutator.a
 USE_MUTATOR := -u LLVMFuzzerCustomMutator $(MUTATOR)
 
-all: $(MUTATOR)
-$(MUTATOR): $(call objects,fuzz/mutator) $(MODEL_OBJECTS) $(BUILD)/gen/members
-	@rm -f $@
-	@$(AR) qcs $@ $(filter %.o,$^)
+$(MUTATOR): $(call objects,fuzz/mutator) $(MODEL_OBJECTS)
 
 $(BUILD)/tests/test_corpus: $(TARGET_OBJECTS)
 $(BUILD)/tests/test_mutator: $(MUTATOR)

@@ -45,7 +45,7 @@ SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-
 ONLY_tsan = $(shell grep -l 'engine_create\|optimized_subject\|pthread_create' tests/test_*.c)
 
 tsan asan:
-	@$(SETUP) build test
+	@$(SETUP) build test sanitize
 	@echo "Building and running the tests in $(BUILD)/$@"
 	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g1 $(SANITIZE_$@) $(SANITIZED_FLAGS)' \
 	    $(if $(ONLY_$@),TESTS='$(ONLY_$@:%.c=$(BUILD)/$@/%)') run-sanitized

@@ -34,7 +34,7 @@ run-examples: $(BUILD)/lockstep $(BUILD)/examples/generate \
 # make plugin-tsan PLUGIN='kernel.c -lm' ARGS='--filter matmul'
 plugin-tsan plugin-asan: plugin-%:
 	@test -n "$(PLUGIN)" || { echo "Name the plug-in's sources: make $@ PLUGIN=kernel.c" >&2; exit 2; }
-	@$(SETUP) build
+	@$(SETUP) build sanitize
 	@echo "Building $(BUILD)/$*/lockstep and $(BUILD)/$*/plugin.so"
 	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$* CFLAGS='-O1 -g $(SANITIZE_$*)' $(BUILD)/$*/lockstep
 	$(CC) -Iinclude -shared -fPIC -pthread -O1 -g $(SANITIZE_$*) $(PLUGIN) -o $(BUILD)/$*/plugin.so

@@ -2,7 +2,7 @@
 MACHINE_PROBES := $(ISAS:%=$(BUILD)/tests/machine.%)
 $(ISAS:%=$(BUILD)/obj/tests/bench/machine.%.o): TARGET_FLAGS := $(BASELINE)
 
-$(MACHINE_PROBES): $(BUILD)/tests/machine.%: $(BUILD)/obj/tests/bench/machine.%.o $(BUILD)/liblockstep.a
+$(MACHINE_PROBES): $(BUILD)/tests/machine.%: $(BUILD)/obj/tests/bench/machine.%.o $(BUILD)/libcore.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
