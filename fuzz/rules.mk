@@ -71,7 +71,7 @@ run-%-fuzzer: $(BUILD)/%_fuzzer $(BUILD)/seeds/%
 	@sh fuzz/run.sh $(BUILD) $(FUZZ_SECONDS) $*
 
 # The toy loader with the mutator and, in `make fuzz-example`, without it.
-TOY := $(call objects,fuzz/mutator/example)
+TOY := $(BUILD)/obj/docs/examples/toy_loader.o
 $(BUILD)/toy_structured: $(TOY) $(MUTATOR)
 	$(call LINK_FUZZER,$(USE_MUTATOR))
 $(BUILD)/toy_bytes: $(TOY)
@@ -85,7 +85,7 @@ fuzz-example:
 
 run-example: $(TOYS:%=$(BUILD)/%) $(BUILD)/lockstep
 	@$(BUILD)/lockstep corpus --output $(BUILD)/toy-seeds --cases 20 --ops Conv,Gemm,Relu
-	@sh fuzz/mutator/example/race.sh $(BUILD)/toy-seeds $(ROUNDS) 2000000 $(TOYS:%=$(BUILD)/%)
+	@sh fuzz/race.sh $(BUILD)/toy-seeds $(ROUNDS) 2000000 $(TOYS:%=$(BUILD)/%)
 
 # Lines that the tests, which replay the corpus, and the quick tier reach.
 .PHONY: coverage run-covered

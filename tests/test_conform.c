@@ -60,6 +60,8 @@ static void shards_split_a_run_and_keep_its_results(void **)
                  "digests() { lockstep conform --filter gemm/data --json - \"$@\" | grep digest | "
                  "tr -d ,; }; digests | sort >whole && test -s whole && "
                  "for i in 1 2 3; do digests --shard $i/3; done | sort | cmp - whole");
+    shell_expect(3, "use no more shards than 1",
+                 "lockstep conform --shard 2/2 --filter matmul/tile/m=14,n=30,w=const");
     shell_expect(1, "",
                  "lockstep conform --filter gemm/data --seed 1 --json - | grep digest | "
                  "tr -d , | sort | cmp -s - whole");

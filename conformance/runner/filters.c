@@ -29,5 +29,8 @@ lks_status filters_check(const struct filters *filters, lks_error *err)
         if (!filters->used[g])
             return FAIL(err, LKS_UNSUPPORTED, "no case matches '%s'; --list shows the names",
                         filters->globs[g]);
+    if (filters->matched > 0 && filters->matched <= filters->shard_index)
+        return FAIL(err, LKS_UNSUPPORTED, "--shard %d/%d has no case; use no more shards than %d",
+                    filters->shard_index + 1, filters->shard_count, filters->matched);
     return LKS_OK;
 }

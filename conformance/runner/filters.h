@@ -17,7 +17,7 @@ struct filters {
  * a path, the match may also start after a slash.
  */
 bool filters_admit(struct filters *filters, const char *name, bool is_path);
-/* Refuses a glob that has matched nothing. */
+/* Refuses a glob that has matched nothing, and a shard that is left empty. */
 lks_status filters_check(const struct filters *filters, lks_error *err);
 
 #endif
