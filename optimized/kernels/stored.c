@@ -76,15 +76,17 @@ static float *panel_row(struct sink s, const struct stored_part *p, int64_t colu
 /* One vector of codes that lie side by side. */
 SPECIALIZED vf load_codes(struct form f, const char *p)
 {
-    uint32_t words[LANES / 4] = {0};
-    memcpy(words, p, (size_t)(LANES * f.bits / 8));
-    vu spread, shifts;
+    vu spread = {0}, starts;
     UNROLL
-    for (int i = 0; i < LANES; i++) {
-        spread[i] = words[i * f.bits / 32];
-        shifts[i] = (uint32_t)(32 - f.bits - i * f.bits % 32);
+    for (int i = 0; i < LANES; i++)
+        starts[i] = (uint32_t)(i * f.bits);
+    UNROLL
+    for (int at = 0; at < LANES * f.bits / 8; at += 4) {
+        uint32_t word = 0;
+        memcpy(&word, p + at, LANES * f.bits < 32 ? 2 : 4);
+        spread |= word & (vu)(starts / 32 == (uint32_t)at / 4);
     }
-    vu top = spread << shifts;
+    vu top = spread << ((uint32_t)(32 - f.bits) - starts % 32);
     return __builtin_convertvector(
         is_signed(f) ? (vi)top >> (32 - f.bits) : (vi)(top >> (32 - f.bits)), vf);
 }
