@@ -121,9 +121,12 @@ lks_status cases_run(const struct options *options, const struct case_list *case
     TRY(cases_campaign(report->command, options, draws, &report->arena, &campaign, err));
     lks_status status = campaign_run(&campaign, cases, report, err);
     report->ms = system_now_ms() - start;
-    if (status == LKS_CANCELLED)
+    if (status == LKS_CANCELLED) {
+        progress_clear();
+        report_failures(report, stderr, command_colour(stderr));
         error_append(err, " after %d of %d cases, of which %" PRId64 " failed", report->entry_count,
                      cases->count, report->totals.failed);
+    }
     return status;
 }
 

@@ -87,6 +87,14 @@ static void trouble_in_a_process_costs_one_case(void **)
     shell_expect(0, "gone", "sleep 1.5; test -e survived || echo gone");
 }
 
+static void an_interrupt_keeps_the_failures_so_far(void **)
+{
+    shell_expect(128 + 15, "FAILED matmul/tile/",
+                 "\"$LOCKSTEP\" conform --filter matmul/tile --jobs 1 " SCRIPTED
+                 "echo >>loads; test $(wc -l <loads) -lt 20 || kill $(cat pid)' & "
+                 "echo $! >pid; wait $!");
+}
+
 static void shrinking_shares_one_process_between_attempts(void **)
 {
     shell_expect(
@@ -144,6 +152,7 @@ int main(void)
         cmocka_unit_test(a_served_lockstep_gives_the_same_bits_for_every_kind_of_value),
         cmocka_unit_test(a_whole_engine_is_judged_through_a_floor),
         cmocka_unit_test(trouble_in_a_process_costs_one_case),
+        cmocka_unit_test(an_interrupt_keeps_the_failures_so_far),
         cmocka_unit_test(shrinking_shares_one_process_between_attempts),
         cmocka_unit_test(varying_bits_are_their_own_verdict),
         cmocka_unit_test(a_golden_tells_same_bits_from_drift_and_from_wrong),

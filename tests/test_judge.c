@@ -166,6 +166,49 @@ static void only_an_inexact_tie_is_undecidable(void **)
                  "1 of 1");
 }
 
+static void a_transform_may_round_its_angles(void **)
+{
+    expect_noted(judge_scaled("plain", "DFT(input f32[1,75,1])", 1 + 0x1p-16), 0, 0);
+    expect_wrong(judge_scaled("plain", "DFT(input f32[1,75,1])", 1 + 0x1p-12), "yardsticks");
+    /* A long batch is no excuse. */
+    expect_wrong(judge_scaled("plain", "DFT(input f32[999,4,1])", 1 + 0x1p-14), "yardsticks");
+}
+
+static void a_node_may_allow_itself_a_lower_precision(void **)
+{
+#define NBITS "com.microsoft.MatMulNBits(f32[4,64], u8[40,2,16], f32[80], K=64, N=40, block_size=32"
+    expect_wrong(judge_scaled("plain", NBITS ")", 1.004), "yardsticks");
+    expect_noted(judge_scaled("plain", NBITS ", accuracy_level=4)", 1.004), 0, 0);
+    expect_wrong(judge_scaled("plain", NBITS ", accuracy_level=4)", 1.2), "yardsticks");
+}
+
+static void a_gate_inside_a_node_has_an_absolute_floor(void **)
+{
+    const char *conv = "opset 27; CausalConvWithState(input f32[1,1,2]{-32,-8}, "
+                       "input f32[1,1,1]{1}, activation=silu)";
+    expect_noted(judge_values("plain", conv, "f32[1,1,2]{0,-0.002682}"), 0, 0);
+    expect_wrong(judge_values("plain", conv, "f32[1,1,2]{0,-0.00265}"), "1 of 2");
+    const char *gelu = "com.microsoft.BiasGelu(input f32[1]{0}, input f32[1]{-5.5})";
+    expect_noted(judge_values("plain", gelu, "f32[1]{0}"), 0, 0);
+    expect_wrong(judge_values("plain", gelu, "f32[1]{-0.0001}"), "1 of 1");
+}
+
+static void a_cubic_is_open_only_beyond_a_border(void **)
+{
+    const char *sample = "GridSample(input f32[1,1,1,2]{0,1}, input f32[1,1,2,2]{1.25,0,0,0}, "
+                         "mode=cubic, padding_mode=border)";
+    expect_noted(judge_values("plain", sample, "f32[1,1,1,2]{1.035,0.5}"), 1, 0);
+    expect_wrong(judge_values("plain", sample, "f32[1,1,1,2]{1,0.535}"), "1 of 2");
+}
+
+static void an_infinite_yardstick_leaves_the_accuracy_a_number(void **)
+{
+    const char *product = "MatMul(input f32[2,2]{3e38,-3e38,1,1.5}, input f32[2,1]{1,1})";
+    struct trial_result r = judge_values("plain", product, "f32[2,1]{inf,2.5}");
+    expect_noted(r, 0, 1);
+    assert_true(accuracy_rms(&r.accuracy) == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +219,11 @@ int main(void)
         cmocka_unit_test(a_declaration_sets_another_yardstick),
         cmocka_unit_test(what_onnx_leaves_open_is_noted),
         cmocka_unit_test(only_an_inexact_tie_is_undecidable),
+        cmocka_unit_test(a_transform_may_round_its_angles),
+        cmocka_unit_test(a_node_may_allow_itself_a_lower_precision),
+        cmocka_unit_test(a_gate_inside_a_node_has_an_absolute_floor),
+        cmocka_unit_test(a_cubic_is_open_only_beyond_a_border),
+        cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

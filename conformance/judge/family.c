@@ -1,5 +1,7 @@
 #include "conformance/judge/family.h"
 
+#include "conformance/judge/arithmetic.h"
+
 #include <math.h>
 
 static const char *const members[] = {
@@ -13,7 +15,7 @@ static const char *const members[] = {
     [FAMILY_FUNCTION] = " Exp Log Pow Tan Cosh Asin Acos Atan ",
     [FAMILY_SATURATES] = " Sigmoid HardSigmoid Tanh Erf Softplus Elu Celu Selu Sin Cos Sinh Asinh "
                          "Acosh Atanh ",
-    [FAMILY_GATED] = " Gelu QuickGelu Swish HardSwish Mish ",
+    [FAMILY_GATED] = " Gelu BiasGelu FastGelu QuickGelu Swish HardSwish Mish ",
     [FAMILY_SUMS] = " Add Sub Mul Sum MatMul Gemm Einsum Conv ConvTranspose Col2Im ReduceSum "
                     "ReduceL1 ReduceSumSquare ReduceProd CumSum CumProd ",
     [FAMILY_AVERAGES] = " Mean ReduceMean ReduceL2 AveragePool GlobalAveragePool LpPool "
@@ -117,4 +119,25 @@ double family_terms(const struct operands *o, const lks_tensor *output)
     if (op_is_among(o->node->op, " ScatterElements ScatterND "))
         return count_of(&o->in[1]);
     return family == FAMILY_COMPOSITE ? fmax(terms, longest_axis(output)) : terms;
+}
+
+static double transform_length(const struct operands *o, const lks_tensor *output)
+{
+    const struct attr *axis = operands_attr(o, "axis"), *inverse = operands_attr(o, "inverse");
+    bool has_axis = operands_are(o, "DFT") && o->node->input_count > 2 && o->in[2].data;
+    int64_t d = axis ? axis->i : has_axis ? tensor_int(&o->in[2], 0) : -2;
+    bool halved = operands_attr(o, "onesided")->i && !(inverse && inverse->i);
+    return (double)output->dims[d < 0 ? d + output->rank : d] * (halved ? 2 : 1);
+}
+
+double family_extra_roundings(const struct operands *o, const lks_tensor *output, double unit)
+{
+    /* The plainest transform rounds its angles, which grow with its length. */
+    if (op_is_among(o->node->op, " DFT STFT "))
+        return transform_length(o, output);
+    /* MatMulNBits may narrow its input to float16, bfloat16 or int8, if the node says so. */
+    const struct attr *level = operands_attr(o, "accuracy_level");
+    if (level && level->i > 1)
+        return format_of(level->i == 2 ? LKS_FLOAT16 : LKS_BFLOAT16).unit / unit;
+    return 0;
 }

@@ -25,6 +25,9 @@ enum family family_of(const struct operands *o);
 /* About how many terms the longest sum behind an element of `output` has. */
 double family_terms(const struct operands *o, const lks_tensor *output);
 
+/* The roundings, each of size `unit`, that the node may make besides those of its sums. */
+double family_extra_roundings(const struct operands *o, const lks_tensor *output, double unit);
+
 /* Whether `op` is among `names`, which have a space before and after each. */
 bool op_is_among(const char *op, const char *names);
 

@@ -342,6 +342,18 @@ static lks_status allow_near_borders(const struct granting *g)
     return allow_one_changed(g, 1, (struct change){scaled, 1, step}, ANY_UNDECIDABLE);
 }
 
+static double nan_beyond(const struct change *change, double x, int64_t)
+{
+    return fabs(x) > change->a ? NAN : x;
+}
+
+/* Beyond a border, ONNX's reference moves a cubic's centre to the edge, and PyTorch each tap. */
+static lks_status allow_either_clamping(const struct granting *g)
+{
+    double border = 1 - 16 * format_declared(g->arithmetic, g->o->in[1].dtype).unit;
+    return allow_one_changed(g, 1, (struct change){nan_beyond, border}, ANY_OPEN);
+}
+
 static lks_status allow_by_operator(const struct granting *g)
 {
     const struct operands *o = g->o;
@@ -356,6 +368,9 @@ static lks_status allow_by_operator(const struct granting *g)
         g->standards[1].form = FORM_OPEN;
     if (operands_are(o, "GridSample") && operands_say(o, "mode", "nearest"))
         return allow_near_borders(g);
+    if (operands_say(o, "padding_mode", "border") &&
+        (operands_say(o, "mode", "cubic") || operands_say(o, "mode", "bicubic")))
+        return allow_either_clamping(g);
     if (g->family == FAMILY_QUANTIZES)
         return allow_near_ties(g);
     if (operands_are(o, "MaxPool") && o->node->output_count > 1)

@@ -73,9 +73,14 @@ static bool has_integer_mask(const struct operands *o)
     return given(o, 3) && dtype_in(given(o, 3)->dtype, INTEGERS);
 }
 
+/* Any quantizer whose result has the scale 0. */
 static bool divides_by_zero(const struct operands *o)
 {
-    return has_within(given(o, 1), 0, 0);
+    for (int i = 0; family_of(o) == FAMILY_QUANTIZES && i < o->node->input_count; i++)
+        if (op_is_among(op_input_at(o->binding.row.f32, i)->name, " y_scale Y_scale C_scale ") &&
+            has_within(given(o, i), 0, 0))
+            return true;
+    return false;
 }
 
 static bool has_empty_sample(const struct operands *o)
@@ -118,7 +123,6 @@ static const struct {
     {" AffineGrid ", aligns_one_pixel},
     {" GridSample ", samples_far_away},
     {" Attention ", has_integer_mask},
-    {" QuantizeLinear ", divides_by_zero},
     {" RNN GRU LSTM ", has_empty_sample},
     {" Resize Upsample ", scales_inexactly},
 };
@@ -128,5 +132,5 @@ bool readings_differ(const struct operands *o)
     for (int i = 0; i < COUNT_OF(readings); i++)
         if (op_is_among(o->node->op, readings[i].ops))
             return readings[i].applies(o);
-    return false;
+    return divides_by_zero(o);
 }

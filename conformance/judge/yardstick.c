@@ -237,10 +237,12 @@ static lks_status size_function(const struct sizing *z)
 {
     const struct standard *s = z->standard;
     bool is_pow = operands_are(z->o, "Pow");
+    double bias =
+        z->family == FAMILY_GATED && operands_is_float(z->o, 1) ? largest_finite(&z->o->in[1]) : 0;
     for (int64_t i = 0; i < z->count; i++) {
         double result = fabs(s->truth[i]);
         double least = z->family == FAMILY_SATURATES ? 1
-                       : z->family == FAMILY_GATED   ? fabs(number_at(&z->o->in[0], i))
+                       : z->family == FAMILY_GATED   ? fabs(number_at(&z->o->in[0], i)) + bias
                        : is_pow                      ? result * fabs(log(result))
                                                      : 0;
         s->yard[i] = z->format.unit * (2 * result + finite_or_zero(least));
@@ -280,11 +282,26 @@ static void add_cancellation(const struct sizing *z)
     }
 }
 
+/* A gated activation is good only to a rounding of what it is applied to. */
+static lks_status add_gate(const struct sizing *z)
+{
+    struct operands ungated;
+    const lks_tensor *before;
+    TRY(operands_copy(z->o, &ungated));
+    ((struct attr *)operands_attr(&ungated, "activation"))->s = "none";
+    TRY(output_of(z, &ungated, &before));
+    for (int64_t i = 0; before && i < z->count; i++)
+        z->standard->yard[i] += z->format.unit * fabs(finite_or_zero(number_at(before, i)));
+    return LKS_OK;
+}
+
 static lks_status size_composite(const struct sizing *z)
 {
     const struct standard *s = z->standard;
     const struct operands *o = z->o;
-    double roundings = 2 + growth(z->terms), level = mean_magnitude(&s->reference);
+    double roundings =
+        2 + growth(z->terms) + family_extra_roundings(o, &s->reference, z->format.unit);
+    double level = mean_magnitude(&s->reference);
     if (z->family == FAMILY_INTERPOLATES && !operands_are(o, "DeformConv")) {
         /* A coordinate is good to a rounding of the axis's length, and the slope is at most this.
          */
@@ -303,6 +320,8 @@ static lks_status size_composite(const struct sizing *z)
     if (z->port == 0 &&
         op_is_among(o->node->op, " LayerNormalization InstanceNormalization GroupNormalization "))
         add_cancellation(z);
+    if (z->port == 0 && operands_are(o, "CausalConvWithState"))
+        TRY(add_gate(z));
     return add_sensitivity(z, roundings);
 }
 

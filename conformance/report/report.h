@@ -75,5 +75,7 @@ lks_status report_junit(const struct report *report, FILE *out, lks_error *err);
 lks_status report_html(const struct report *report, FILE *out, lks_error *err);
 /* The table or the failures and skips, what was compared, and "N passed, N failed, N skipped". */
 void report_terminal(const struct report *report, FILE *out, bool colour);
+/* Names every failure, and claims nothing more: for a run that was cut short. */
+void report_failures(const struct report *report, FILE *out, bool colour);
 
 #endif

@@ -5,6 +5,7 @@
 #include "conformance/text.h"
 #include "model/integers.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define FAILURES_EXPLAINED 20
@@ -105,15 +106,14 @@ static void print_failure(const struct screen *s, const struct entry *entry, boo
     fprintf(s->out, "  %-15s %s\n", "replay", entry->replay);
 }
 
-static void print_failures(const struct screen *s, const struct report *report)
+static void print_failures(const struct screen *s, const struct report *report, int most)
 {
     int failures = 0;
     for (const struct entry *e = report->entries; e < report->entries + report->entry_count; e++)
-        if (e->failure && failures++ < FAILURES_NAMED)
+        if (e->failure && failures++ < most)
             print_failure(s, e, failures <= FAILURES_EXPLAINED);
-    if (failures > FAILURES_NAMED)
-        fprintf(s->out, "and %d more; --json and --html have them all\n",
-                failures - FAILURES_NAMED);
+    if (failures > most)
+        fprintf(s->out, "and %d more; --json and --html have them all\n", failures - most);
     if (failures)
         fputc('\n', s->out);
 }
@@ -147,14 +147,25 @@ static void print_skips(const struct screen *s, const struct report *report)
         fprintf(s->out, "and %d more skips; --json and --html have them all\n", unlisted);
 }
 
+static struct screen screen_of(FILE *out, bool colour)
+{
+    return colour ? (struct screen){out, "\033[31m", "\033[32m", "\033[33m", "\033[0m"}
+                  : (struct screen){out, "", "", "", ""};
+}
+
+void report_failures(const struct report *report, FILE *out, bool colour)
+{
+    struct screen s = screen_of(out, colour);
+    print_failures(&s, report, INT_MAX);
+}
+
 void report_terminal(const struct report *report, FILE *out, bool colour)
 {
-    struct screen s = colour ? (struct screen){out, "\033[31m", "\033[32m", "\033[33m", "\033[0m"}
-                             : (struct screen){out, "", "", "", ""};
+    struct screen s = screen_of(out, colour);
     if (report->by_trial)
         print_table(&s, report);
     print_skips(&s, report);
-    print_failures(&s, report);
+    print_failures(&s, report, FAILURES_NAMED);
     if (report->judged)
         judged_print(report, out);
     if (!report->by_trial)
