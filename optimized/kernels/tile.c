@@ -56,6 +56,11 @@ SPECIALIZED void add_term(struct form f, const struct stretch *stretch, int64_t 
         for (int v = 0; v < f.vectors; v++)
             sums[r][v] = f.kind == TILE_PAIRS ? v_dot_pairs(a, weights[v], sums[r][v])
                                               : v_fma(a, weights[v], sums[r][v]);
+#ifdef SCARCE_REGISTERS
+        /* Otherwise GCC moves sums into the registers of spent terms, and ends up spilling one. */
+        if (f.full)
+            v_hold(a);
+#endif
     }
 }
 

@@ -65,6 +65,13 @@ static inline void v_store_part(void *p, vf x, int count)
         memcpy(to, &rest, 4);
 }
 
+/* The full tile needs all registers but one. This keeps a value in its own up to here. */
+#define SCARCE_REGISTERS
+static inline void v_hold(vf x)
+{
+    __asm__ volatile("" : : "x"(x));
+}
+
 #define VECTOR_FLOAT16
 static inline vf v_load_float16(const void *p)
 {
