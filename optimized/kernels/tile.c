@@ -58,7 +58,7 @@ SPECIALIZED void add_term(struct form f, const struct stretch *stretch, int64_t 
                                               : v_fma(a, weights[v], sums[r][v]);
 #ifdef SCARCE_REGISTERS
         /* Otherwise GCC moves sums into the registers of spent terms, and ends up spilling one. */
-        if (f.full)
+        if (f.full && f.kind == TILE_PRODUCT)
             v_hold(a);
 #endif
     }
