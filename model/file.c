@@ -1,5 +1,7 @@
 #include "model/file.h"
 
+#include "model/system.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -65,18 +67,41 @@ static lks_status already_exists(const char *path, lks_error *err)
     return FAIL(err, LKS_INVALID, "%s already exists; remove it or choose another name", path);
 }
 
-/* `replaced` describes the file whose permissions it inherits, or is NULL. */
+/* Gives the stream a hidden name beside the path. With no stream yet, it opens one there. */
+static lks_status name_temporary(struct output_file *file, lks_error *err)
+{
+    char name[PATH_MAX];
+    int folder_length = (int)(path_name(file->path) - file->path);
+    for (int attempt = 0;; attempt++) {
+        TRY(path_format(name, err, "%.*s.lockstep-%ld-%d.tmp", folder_length, file->path,
+                        (long)getpid(), attempt));
+        if (file->stream ? system_name_file(fileno(file->stream), name)
+                         : (file->stream = fopen(name, "wxe")) != nullptr)
+            return path_format(file->temporary, err, "%s", name);
+        if (errno != EEXIST)
+            return refused("write", file->path, err);
+    }
+}
+
+static bool is_unnamed(const struct output_file *file)
+{
+    return strcmp(path_name(file->temporary), ".") == 0;
+}
+
+/*
+ * Where it can, the file stays unnamed until it is whole, so that not even a kill leaves part of
+ * it. Until then `temporary` is its folder. `replaced` has the permissions to inherit, or is NULL.
+ */
 static lks_status open_temporary(struct output_file *file, const struct stat *replaced,
                                  lks_error *err)
 {
-    int folder_length = (int)(path_name(file->path) - file->path);
-    for (int attempt = 0; !file->stream; attempt++) {
-        TRY(path_format(file->temporary, err, "%.*s.lockstep-%ld-%d.tmp", folder_length, file->path,
-                        (long)getpid(), attempt));
-        file->stream = fopen(file->temporary, "wxe");
-        if (!file->stream && errno != EEXIST)
-            return refused("write", file->path, err);
-    }
+    TRY(path_format(file->temporary, err, "%.*s.", (int)(path_name(file->path) - file->path),
+                    file->path));
+    int descriptor = system_open_unnamed(file->temporary);
+    if (descriptor >= 0 && !(file->stream = fdopen(descriptor, "w")))
+        close(descriptor);
+    if (!file->stream)
+        TRY(name_temporary(file, err));
     if (replaced)
         fchmod(fileno(file->stream), replaced->st_mode & 0777);
     return LKS_OK;
@@ -119,23 +144,27 @@ static lks_status flush(const struct output_file *file, lks_error *err)
 
 static lks_status publish(const struct output_file *file, lks_error *err)
 {
-    if (file->if_exists == REPLACE_EXISTING)
-        return rename(file->temporary, file->path) == 0 ? LKS_OK
-                                                        : refused("write", file->path, err);
-    if (link(file->temporary, file->path) != 0)
-        return errno == EEXIST ? already_exists(file->path, err)
-                               : refused("write", file->path, err);
-    unlink(file->temporary);
-    return LKS_OK;
+    if (file->if_exists == KEEP_EXISTING) {
+        if (link(file->temporary, file->path) == 0) {
+            unlink(file->temporary);
+            return LKS_OK;
+        }
+        /* Otherwise this may be a file system with no links, such as FAT. */
+        if (errno == EEXIST || access(file->path, F_OK) == 0)
+            return already_exists(file->path, err);
+    }
+    return rename(file->temporary, file->path) == 0 ? LKS_OK : refused("write", file->path, err);
 }
 
 lks_status output_close(struct output_file *file, lks_status written, lks_error *err)
 {
     lks_status status = written == LKS_OK ? flush(file, err) : written;
+    if (status == LKS_OK && is_unnamed(file))
+        status = name_temporary(file, err);
     if (fclose(file->stream) != 0 && status == LKS_OK)
         status = refused("write", file->path, err);
     file->stream = nullptr;
-    if (!file->temporary[0])
+    if (!file->temporary[0] || is_unnamed(file))
         return status;
     if (status == LKS_OK)
         status = publish(file, err);

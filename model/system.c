@@ -3,6 +3,7 @@
 #include "model/integers.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sched.h>
@@ -233,6 +234,21 @@ lks_status system_pin_thread(const int *cpus, int count, lks_error *err)
     return LKS_OK;
 }
 
+#define DESCRIPTORS "/proc/self/fd"
+
+int system_open_unnamed(const char *folder)
+{
+    return access(DESCRIPTORS, X_OK) == 0 ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)
+                                          : -1;
+}
+
+bool system_name_file(int descriptor, const char *path)
+{
+    char open_file[32];
+    snprintf(open_file, sizeof open_file, DESCRIPTORS "/%d", descriptor);
+    return linkat(AT_FDCWD, open_file, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
 void system_advise_dense(void *block, size_t bytes)
 {
     if (bytes >= (size_t)4 << 20)
@@ -284,6 +300,17 @@ lks_status system_enter_background(lks_error *err)
 lks_status system_pin_thread(const int *, int, lks_error *err)
 {
     return FAIL(err, LKS_UNSUPPORTED, "this system cannot tie threads to processors");
+}
+
+int system_open_unnamed(const char *)
+{
+    return -1;
+}
+
+bool system_name_file(int, const char *)
+{
+    errno = ENOSYS;
+    return false;
 }
 
 void system_advise_dense(void *, size_t)

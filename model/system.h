@@ -31,6 +31,11 @@ double system_cpu_ms(void);
 lks_status system_enter_background(lks_error *err);
 lks_status system_pin_thread(const int *cpus, int count, lks_error *err);
 
+/* A new file in `folder` that has no name, and so dies with the process; -1 where there is none. */
+int system_open_unnamed(const char *folder);
+/* Gives such a file a name that is not taken, or sets errno. */
+bool system_name_file(int descriptor, const char *path);
+
 /* Hints that a large block will be used densely. */
 void system_advise_dense(void *block, size_t bytes);
 

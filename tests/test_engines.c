@@ -141,6 +141,8 @@ static void a_known_failures_file_expects_just_what_it_lists(void **)
     shell_expect(0, "0 failed",
                  "echo flaky 'not/*' >> k; %s --known k " KERNEL "column_tail_dropped", cases);
     shell_expect(2, "k, line 5: expected fail", "echo oops >> k; %s --known k", cases);
+    shell_expect(2, "holds a NUL", "printf 'lockstep-known 1\\n\\0\\nfail *' > k; %s --known k",
+                 cases);
     shell_expect(2, "starts with the line", "echo lockstep-known 2 > k; %s --known k", cases);
 }
 

@@ -1,5 +1,6 @@
 /* Mapped input files, and output files that appear whole or not at all. */
 #include "model/file.h"
+#include "model/system.h"
 #include "tests/support/expect.h"
 #include "tests/support/scratch.h"
 
@@ -8,6 +9,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static lks_error err;
@@ -63,6 +65,29 @@ static void a_full_disk_leaves_the_old_file(void **)
     }
 }
 
+static void a_kill_leaves_no_part_of_a_file(void **)
+{
+    int probe = system_open_unnamed(".");
+    if (probe < 0)
+        skip();
+    close(probe);
+    scratch_write("f", "old", 3);
+    pid_t child = fork();
+    if (child == 0) {
+        struct output_file file;
+        lks_error unused;
+        if (output_open(&file, "f", REPLACE_EXISTING, &unused) == LKS_OK &&
+            fputs("half", file.stream) >= 0 && fflush(file.stream) == 0)
+            raise(SIGKILL);
+        _exit(1);
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_true(WIFSIGNALED(status));
+    expect_content("f", "old");
+    assert_int_equal(scratch_count("."), 1);
+}
+
 static void a_kept_file_survives_a_second_writer(void **)
 {
     struct output_file slow;
@@ -112,6 +137,7 @@ int main(void)
         scratch_test(only_regular_files_are_mapped),
         scratch_test(a_file_is_replaced_only_when_complete),
         scratch_test(a_full_disk_leaves_the_old_file),
+        scratch_test(a_kill_leaves_no_part_of_a_file),
         scratch_test(a_kept_file_survives_a_second_writer),
         scratch_test(links_permissions_and_pipes_stay),
         scratch_test(folders_are_made_with_their_parents),

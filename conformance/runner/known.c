@@ -74,8 +74,11 @@ lks_status known_load(const char *path, struct arena *arena, struct known *known
     struct mapped_file file;
     *known = (struct known){path};
     TRY(file_map(path, &file, err));
+    bool has_nul = memchr(file.bytes, 0, file.size);
     char *text = arena_string(arena, file.bytes, file.size, err);
     file_unmap(&file);
+    if (has_nul)
+        return FAIL(err, LKS_INVALID, "%s holds a NUL character; save it as UTF-8 text", path);
     return text ? parse(text, known, arena, err) : error_status(err);
 }
 
