@@ -2,6 +2,8 @@
 #include "cli/command.h"
 
 #include "cli/bench_steps.h"
+#include "cli/results.h"
+#include "cli/terminal.h"
 #include "conformance/bench.h"
 #include "conformance/report/escape.h"
 #include "conformance/report/json_writer.h"

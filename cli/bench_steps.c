@@ -1,6 +1,7 @@
 #include "cli/bench_steps.h"
 
 #include "cli/command.h"
+#include "cli/results.h"
 #include "conformance/bench.h"
 #include "conformance/decode/generation.h"
 #include "conformance/report/escape.h"

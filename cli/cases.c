@@ -1,5 +1,7 @@
 #include "cli/cases.h"
 
+#include "cli/results.h"
+#include "cli/terminal.h"
 #include "conformance/report/escape.h"
 #include "model/system.h"
 
@@ -123,7 +125,7 @@ lks_status cases_run(const struct options *options, const struct case_list *case
     report->ms = system_now_ms() - start;
     if (status == LKS_CANCELLED) {
         progress_clear();
-        report_failures(report, stderr, command_colour(stderr));
+        report_failures(report, stderr, terminal_colour(stderr));
         error_append(err, " after %d of %d cases, of which %" PRId64 " failed", report->entry_count,
                      cases->count, report->totals.failed);
     }

@@ -1,7 +1,9 @@
 /* lockstep check: the reference and an engine side by side. */
 #include "cli/command.h"
 
-#include "conformance/check.h"
+#include "cli/results.h"
+#include "cli/terminal.h"
+#include "conformance/check/check.h"
 
 static void show_progress(const char *size, const struct config *config)
 {

@@ -1,6 +1,7 @@
 /* lockstep convert: a model or a tensor from one format to another. */
 #include "cli/command.h"
 
+#include "cli/results.h"
 #include "conformance/builtin.h"
 #include "conformance/report/json_writer.h"
 #include "model/file.h"
@@ -19,7 +20,7 @@ static lks_status convert_model(const struct options *options, const char *from,
 {
     lks_model *model;
     struct input_request request = options_inputs(options, 0);
-    TRY(builtin_open_for(from, &request, &model, err));
+    TRY(builtin_open(from, &request, &model, err));
     lks_status status = lks_model_save(model, to, err);
     lks_model_free(model);
     return status;

@@ -1,6 +1,8 @@
 /* lockstep corpus: generated graphs as files. */
 #include "cli/command.h"
 
+#include "conformance/report/escape.h"
+#include "conformance/text.h"
 #include "fuzz/corpus.h"
 
 #define USUAL_COUNT 200
@@ -16,13 +18,15 @@ static int run(const struct options *options)
                             options->output,
                             command_stop()};
     lks_error err;
-    lks_status status = options->output
-                            ? vocabulary_create(&vocabulary, options->ops, options->opset, &err)
-                            : FAIL(&err, LKS_INVALID, "name a folder with --output DIR");
+    lks_status status = vocabulary_create(&vocabulary, options->ops, options->opset, &err);
     if (status == LKS_OK)
         status = corpus_write(&corpus, &err);
     arena_free(&vocabulary.arena);
-    return status == LKS_OK ? STATUS_PASSED : command_error(&err);
+    if (status != LKS_OK)
+        return command_error(&err);
+    print_plain(stdout, "wrote %d case%s to %s\n", corpus.count, plural(corpus.count),
+                corpus.folder);
+    return STATUS_PASSED;
 }
 
 const struct command corpus_command = {

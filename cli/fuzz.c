@@ -1,6 +1,8 @@
 /* lockstep fuzz: generated graphs on the reference and an engine. */
 #include "cli/cases.h"
 
+#include "cli/results.h"
+#include "cli/terminal.h"
 #include "conformance/report/wording.h"
 #include "conformance/text.h"
 #include "fuzz/hunt.h"

@@ -1,6 +1,8 @@
 /* lockstep golden record and lockstep golden verify: regression baselines. */
 #include "cli/cases.h"
 
+#include "cli/results.h"
+#include "cli/terminal.h"
 #include "conformance/golden/operators.h"
 #include "conformance/golden/record.h"
 #include "conformance/golden/verify.h"
@@ -63,8 +65,6 @@ static lks_status write_baseline(const struct options *options, const char *path
 static lks_status choose_path(const struct options *options, char *path, lks_error *err)
 {
     const char *name = path_name(options->arguments.items[0]), *dot = strrchr(name, '.');
-    if (!options->output)
-        return FAIL(err, LKS_INVALID, "say where the baseline goes, with --output DIR");
     name += strspn(name, ".");
     TRY(path_format(path, err, "%s/%.*s" BASELINE_EXTENSION, options->output,
                     (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name));

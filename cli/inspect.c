@@ -1,6 +1,7 @@
 /* lockstep inspect: what a model holds, what it lacks, and the memory that a run needs. */
 #include "cli/command.h"
 
+#include "cli/results.h"
 #include "conformance/report/escape.h"
 #include "conformance/report/json_writer.h"
 #include "conformance/survey.h"

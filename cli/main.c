@@ -25,7 +25,8 @@ static lks_status read_options(const struct command *command, struct options *op
         return LKS_OK;
     if (options->math == LKS_MATH_FAST && command->precise_only)
         return FAIL(err, LKS_INVALID, "--math fast: %s", command->precise_only);
-    if (options->arguments.count < command->min_arguments)
+    bool lacks_output = !options->output && strstr(command->arguments, "--output");
+    if (options->arguments.count < command->min_arguments || lacks_output)
         return FAIL(err, LKS_INVALID, "usage: lockstep %s %s", command->name, command->arguments);
     if (options->arguments.count > command->max_arguments)
         return FAIL(err, LKS_INVALID, "unexpected argument '%s'",

@@ -1,6 +1,8 @@
 /* lockstep run: one run, with its outputs written to files. */
 #include "cli/command.h"
 
+#include "cli/results.h"
+#include "cli/terminal.h"
 #include "conformance/job.h"
 #include "conformance/outputs.h"
 #include "conformance/report/escape.h"

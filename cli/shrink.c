@@ -1,6 +1,7 @@
 /* lockstep shrink: the smallest case that fails in the same way. */
 #include "cli/cases.h"
 
+#include "cli/results.h"
 #include "conformance/shrink/shrink.h"
 #include "conformance/shrink/source.h"
 #include "model/system.h"

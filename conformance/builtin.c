@@ -1,7 +1,7 @@
 #include "conformance/builtin.h"
 
 #include "conformance/examples.h"
-#include "model/formats/load.h"
+#include "model/files/load.h"
 
 #include <errno.h>
 #include <string.h>
@@ -54,8 +54,8 @@ bool builtin_chosen(const char *argument)
     return find(argument) && (stat(argument, &info) != 0 || S_ISDIR(info.st_mode));
 }
 
-lks_status builtin_open_for(const char *argument, const struct input_request *request,
-                            lks_model **model, lks_error *err)
+lks_status builtin_open(const char *argument, const struct input_request *request,
+                        lks_model **model, lks_error *err)
 {
     *model = nullptr;
     if (builtin_chosen(argument))
@@ -64,9 +64,4 @@ lks_status builtin_open_for(const char *argument, const struct input_request *re
     if (!strchr(argument, '/') && stat(argument, &info) != 0 && errno == ENOENT)
         return refuse(argument, "no such file or built-in model", err);
     return examples_load_model(argument, request, model, err);
-}
-
-lks_status builtin_open(const char *argument, lks_model **model, lks_error *err)
-{
-    return builtin_open_for(argument, nullptr, model, err);
 }

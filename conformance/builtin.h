@@ -13,10 +13,11 @@ lks_status builtin_load(const char *name, lks_model **model, lks_error *err);
 /* Whether builtin_open takes `argument` as a built-in model. A file of that name comes first. */
 bool builtin_chosen(const char *argument);
 
-/* Loads a file or a built-in model. If `argument` is neither, the message lists the names. */
-lks_status builtin_open(const char *argument, lks_model **model, lks_error *err);
-/* The same for inputs that are already chosen, which a .ptl file needs to know. */
-lks_status builtin_open_for(const char *argument, const struct input_request *request,
-                            lks_model **model, lks_error *err);
+/*
+ * Loads a file or a built-in model. If `argument` is neither, the message lists the names.
+ * `request` has the inputs that are already chosen, which a .ptl file needs to know, or is NULL.
+ */
+lks_status builtin_open(const char *argument, const struct input_request *request,
+                        lks_model **model, lks_error *err);
 
 #endif

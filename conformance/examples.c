@@ -2,7 +2,7 @@
 
 #include "conformance/text.h"
 #include "model/file.h"
-#include "model/formats/load.h"
+#include "model/files/load.h"
 #include "model/formats/picture.h"
 
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "conformance/generate.h"
 
 #include "conformance/roles.h"
+#include "model/attrs.h"
 #include "model/system.h"
 
 #include <string.h>
@@ -28,10 +29,8 @@ static int64_t indexed_length(const lks_ref *ref, const struct node *node, const
         return 0;
     const struct weight *weight = ref->program.model->values[node->inputs[0].value].weight;
     const lks_tensor *table = weight ? &weight->shape : &shapes[node->inputs[0].value];
-    int64_t axis = is_loss, shortest = 0;
-    for (int a = 0; a < node->attr_count; a++)
-        if (strcmp(node->attrs[a].name, "axis") == 0)
-            axis = node->attrs[a].i;
+    const struct attr *given = node_attr(node, "axis");
+    int64_t axis = given ? given->i : is_loss, shortest = 0;
     for (int d = 0; d < table->rank; d++) {
         bool indexed = strstr(node->op, "ND") || d == axis || d - table->rank == axis;
         if (indexed && (!shortest || table->dims[d] < shortest))

@@ -8,7 +8,7 @@ lks_status job_open(struct job *job, const char *model, const struct input_reque
 {
     *job = (struct job){0};
     double start = system_now_ms();
-    TRY(builtin_open_for(model, request, &job->model, err));
+    TRY(builtin_open(model, request, &job->model, err));
     TRY(lks_model_set_math(job->model, math, err));
     job->read_ms = system_now_ms() - start;
     return LKS_OK;

@@ -2,7 +2,7 @@
 
 #include "conformance/difference.h"
 #include "model/file.h"
-#include "model/formats/save.h"
+#include "model/files/save.h"
 #include "model/names.h"
 
 #include <ctype.h>

@@ -53,7 +53,7 @@ lks_status corpus_write(const struct corpus *corpus, lks_error *err)
     while (f < COUNT_OF(formats) && strcasecmp(formats[f].name, corpus->format) != 0)
         f++;
     if (f == COUNT_OF(formats))
-        return FAIL(err, LKS_INVALID, "there is no format '%s'; use onnx, json, npy, pb or test",
+        return FAIL(err, LKS_INVALID, "--format %s: expected onnx, json, npy, pb or test",
                     corpus->format);
     TRY(folder_create(corpus->folder, err));
     for (int i = 0; i < corpus->count; i++) {

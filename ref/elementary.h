@@ -7,7 +7,7 @@
 #define REF_ELEMENTARY_H
 
 #include "ref/real.h"
-#include "ref/rules/wide_math.h"
+#include "ref/wide_math.h"
 
 /* SLEEF's own declarations return a const type, so their addresses fit no ordinary pointer. */
 #define FROM_SLEEF(function, name)                                                                 \

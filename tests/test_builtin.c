@@ -144,7 +144,7 @@ static void require_opens(const char *argument, const char *name, const char *fi
 {
     lks_error err;
     lks_model *model;
-    succeed(builtin_open(argument, &model, &err), &err);
+    succeed(builtin_open(argument, nullptr, &model, &err), &err);
     assert_string_equal(model->name, name);
     assert_string_equal(lks_model_input_name(model, 0), first_input);
     lks_model_free(model);
@@ -180,7 +180,7 @@ static void an_unknown_name_lists_the_known_ones(void **)
 {
     lks_error err;
     lks_model *model;
-    assert_int_equal(builtin_open("superpiont", &model, &err), LKS_INVALID);
+    assert_int_equal(builtin_open("superpiont", nullptr, &model, &err), LKS_INVALID);
     assert_null(model);
     assert_string_equal(
         err.message, "superpiont: no such file or built-in model; the built-in models are "

@@ -1,5 +1,5 @@
 /* The check job: what it chooses to run, what survives a crash, and the reports that it writes. */
-#include "conformance/check.h"
+#include "conformance/check/check.h"
 #include "conformance/report/escape.h"
 #include "model/formats/json.h"
 #include "tests/support/expect.h"

@@ -2,7 +2,7 @@
 #include "conformance/generator/script.h"
 #include "conformance/runner/suite.h"
 #include "model/file.h"
-#include "model/formats/save.h"
+#include "model/files/save.h"
 #include "tests/support/expect.h"
 #include "tests/support/planted.h"
 #include "tests/support/shell.h"

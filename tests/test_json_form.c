@@ -1,14 +1,14 @@
 /* The JSON form, exact numbers, digests, and round trips of models through both formats. */
+#include "model/files/load.h"
 #include "model/formats/base64.h"
 #include "model/formats/digest.h"
-#include "model/formats/json_tensor.h"
-#include "model/formats/load.h"
 #include "model/formats/number.h"
 #include "model/formats/onnx.h"
 #include "model/integers.h"
 #include "tests/support/expect.h"
 #include "tests/support/models.h"
 #include "tests/support/scratch.h"
+#include "tests/support/values.h"
 
 #include <fenv.h>
 #include <math.h>
@@ -195,12 +195,11 @@ static void any_bits_of_any_type_survive(void **)
                 bytes[i] = random_next(&random);
             struct weight weight = {"", {dtype, 2, {1, count}}, .bytes = bytes};
             lks_tensor t;
-            cJSON *json;
             assert_ok(weight_load(&weight, nullptr, &t, &err), err);
             assert_string_equal(weight_digest(&weight).text, tensor_digest(&t).text);
-            assert_ok(tensor_to_json(&t, &json, &err), err);
-            expect_tensor(&t, json->valuestring);
-            cJSON_Delete(json);
+            char *text = tensor_to_json(&t);
+            expect_tensor(&t, text);
+            free(text);
         }
     }
 }

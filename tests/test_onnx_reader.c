@@ -1,7 +1,7 @@
 /* The ONNX reader, on bytes assembled from the field numbers of onnx.proto. */
 #include "lockstep/ref.h"
+#include "model/files/load.h"
 #include "model/formats/digest.h"
-#include "model/formats/load.h"
 #include "model/integers.h"
 #include "model/limits.h"
 #include "tests/support/expect.h"

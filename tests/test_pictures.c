@@ -1,5 +1,5 @@
 /* PNG and JPEG pictures of each kind, and how they are fitted to an input. */
-#include "model/formats/load.h"
+#include "model/files/load.h"
 #include "model/formats/picture.h"
 #include "model/integers.h"
 #include "tests/support/expect.h"

@@ -1,6 +1,6 @@
 /* PyTorch's own files, against the outputs that PyTorch gave when tests/pytorch made them. */
 #include "lockstep/ref.h"
-#include "model/formats/load.h"
+#include "model/files/load.h"
 #include "model/pytorch/archive.h"
 #include "tests/support/expect.h"
 #include "tests/support/shell.h"

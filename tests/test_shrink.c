@@ -204,7 +204,8 @@ static void the_commands_run(void **)
                  "lockstep corpus --output c --format test --cases 3 && lockstep conform c");
     shell_expect(2, "name a new folder", "lockstep corpus --output c --format test --cases 1");
     shell_expect(0, "7.npy", "lockstep corpus --output s --format npy --first 7 --cases 1 && ls s");
-    shell_expect(2, "no format 'zip'", "lockstep corpus --output s --format zip");
+    shell_expect(2, "--format zip: expected", "lockstep corpus --output s --format zip");
+    shell_expect(2, "usage: lockstep corpus --output DIR", "lockstep corpus");
     shell_expect(0, "nothing to shrink", "lockstep shrink espcn --size 9x5");
     shell_expect(2, "missing.onnx", "lockstep shrink missing.onnx");
     shell_expect(0, "none",

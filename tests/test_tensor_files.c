@@ -1,7 +1,7 @@
 /* Tensors in .npy and .pb files, and their conversion to an input's type. */
+#include "model/files/load.h"
+#include "model/files/save.h"
 #include "model/formats/digest.h"
-#include "model/formats/load.h"
-#include "model/formats/save.h"
 #include "model/integers.h"
 #include "tests/support/expect.h"
 #include "tests/support/models.h"

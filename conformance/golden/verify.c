@@ -108,7 +108,7 @@ static lks_status open_model(const struct goldens *goldens, const struct golden 
     struct input_request first;
     TRY(observe_request(g->baseline->runs, g->folder, &job->arena, &first, err));
     if (goldens->model)
-        return builtin_open_for(goldens->model, &first, &job->model, err);
+        return builtin_open(goldens->model, &first, &job->model, err);
     if (g->baseline->builtin)
         return builtin_load(g->baseline->model, &job->model, err);
     const char *path = observe_path(g->folder, g->baseline->model, &job->arena, err);

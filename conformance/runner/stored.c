@@ -1,8 +1,8 @@
 #include "conformance/runner/stored.h"
 
 #include "model/file.h"
+#include "model/files/load.h"
 #include "model/formats/json.h"
-#include "model/formats/load.h"
 #include "model/integers.h"
 #include "model/names.h"
 

@@ -3,7 +3,7 @@
 #include "conformance/runner/tree.h"
 #include "lockstep/ref.h"
 #include "model/file.h"
-#include "model/formats/save.h"
+#include "model/files/save.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Each reader on any bytes. What one accepts is then read in full, so a bad length shows. */
 #include "conformance/golden/baseline.h"
 #include "fuzz/targets/targets.h"
+#include "model/files/load.h"
 #include "model/formats/foreign.h"
 #include "model/formats/json_graph.h"
-#include "model/formats/load.h"
 #include "model/formats/npy.h"
 #include "model/formats/onnx.h"
 #include "model/formats/picture.h"

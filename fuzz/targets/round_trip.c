@@ -1,7 +1,7 @@
 /* Whatever Lockstep reads, it writes so that it reads back the same. */
 #include "fuzz/targets/targets.h"
+#include "model/files/load.h"
 #include "model/formats/json_graph.h"
-#include "model/formats/load.h"
 #include "model/formats/npy.h"
 #include "model/formats/onnx.h"
 #include "model/formats/picture.h"

@@ -11,14 +11,8 @@ lks_status dtype_from_json(const cJSON *object, lks_dtype *dtype, lks_error *err
 /* Keeps a seeded tensor as its seed. The name is "" unless the object has one. */
 lks_status weight_from_json(const cJSON *json, struct arena *arena, struct weight *weight,
                             lks_error *err);
-/* The values of a literal or seeded tensor, a sequence or an empty optional. */
-lks_status tensor_from_json(const cJSON *json, lks_tensor *tensor, lks_error *err);
 
 /* Writes one object on one line. A name that is NULL or "" is left out. */
 void weight_write_json(FILE *out, const struct weight *weight);
-
-/* The same text as a raw cJSON item, to be printed in a larger document. */
-lks_status weight_to_json(const struct weight *weight, cJSON **json, lks_error *err);
-lks_status tensor_to_json(const lks_tensor *tensor, cJSON **json, lks_error *err);
 
 #endif

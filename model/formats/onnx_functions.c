@@ -1,5 +1,6 @@
 #include "model/formats/onnx_functions.h"
 
+#include "model/attrs.h"
 #include "model/formats/rules.h"
 
 #include <string.h>
@@ -116,14 +117,6 @@ static lks_status copy_subgraph(struct inliner *in, const struct scope *scope,
     return copy_nodes(in, &inner, from, to);
 }
 
-static const struct attr *find_attr(const struct node *node, const char *name)
-{
-    for (int i = 0; i < node->attr_count; i++)
-        if (strcmp(node->attrs[i].name, name) == 0)
-            return &node->attrs[i];
-    return nullptr;
-}
-
 /* Follows references up the calls, and moves `*scope` to where the value is. NULL if none is. */
 static const struct attr *bound_attr(const struct attr *attr, const struct scope **scope)
 {
@@ -132,12 +125,12 @@ static const struct attr *bound_attr(const struct attr *attr, const struct scope
     if (!(*scope)->function)
         return nullptr;
     const struct scope *caller = (*scope)->caller;
-    const struct attr *given = bound_attr(find_attr((*scope)->call, attr->s), &caller);
+    const struct attr *given = bound_attr(node_attr((*scope)->call, attr->s), &caller);
     if (given) {
         *scope = caller;
         return given;
     }
-    const struct attr *preset = find_attr(&(*scope)->function->signature, attr->s);
+    const struct attr *preset = node_attr(&(*scope)->function->signature, attr->s);
     return preset && preset->kind != ATTR_REFERENCE ? preset : nullptr;
 }
 

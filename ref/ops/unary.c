@@ -1,6 +1,6 @@
 /* Mathematical functions of one element. */
 #include "ref/elementary.h"
-#include "ref/map.h"
+#include "ref/ops/map.h"
 
 static real negate(real x)
 {

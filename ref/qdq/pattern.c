@@ -1,5 +1,6 @@
 #include "ref/qdq/pattern.h"
 
+#include "model/attrs.h"
 #include "model/integers.h"
 
 #include <math.h>

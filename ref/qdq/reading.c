@@ -1,5 +1,6 @@
 #include "ref/qdq/reading.h"
 
+#include "model/attrs.h"
 #include "model/integers.h"
 #include "ref/rules/convert.h"
 
@@ -22,14 +23,6 @@ const struct node *made_by(const lks_model *model, int value, const char *op)
 int input_value(const struct node *node, int i)
 {
     return i < node->input_count ? node->inputs[i].value : NO_VALUE;
-}
-
-const struct attr *node_attr(const struct node *node, const char *name)
-{
-    for (int i = 0; i < node->attr_count; i++)
-        if (strcmp(node->attrs[i].name, name) == 0)
-            return &node->attrs[i];
-    return nullptr;
 }
 
 const struct weight *constant_of(const lks_model *model, int value)

@@ -26,8 +26,6 @@ struct reader {
 /* The node that makes `value`, if it is that operator of the default domain. */
 const struct node *made_by(const lks_model *model, int value, const char *op);
 int input_value(const struct node *node, int i);
-/* NULL if the node does not spell it out. */
-const struct attr *node_attr(const struct node *node, const char *name);
 
 /* An initializer or a Constant's tensor, also behind Identity. Otherwise NULL. */
 const struct weight *constant_of(const lks_model *model, int value);

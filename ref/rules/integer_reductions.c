@@ -1,7 +1,7 @@
 #include "ref/rules/integer_reductions.h"
 
 #include "ref/rules/integer.h"
-#include "ref/rules/wide_math.h"
+#include "ref/wide_math.h"
 
 #include <math.h>
 

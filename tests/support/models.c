@@ -1,8 +1,8 @@
 #include "tests/support/models.h"
 
+#include "model/files/load.h"
 #include "model/formats/digest.h"
-#include "model/formats/json_tensor.h"
-#include "model/formats/load.h"
+#include "tests/support/values.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -70,13 +70,8 @@ lks_tensor tensor_from_text(const char *format, ...)
 void expect_tensor(lks_tensor *tensor, const char *text)
 {
     lks_tensor expected = tensor_from_text("%s", text);
-    if (strcmp(tensor_digest(tensor).text, tensor_digest(&expected).text) != 0) {
-        cJSON *json;
-        lks_error err;
-        fail_msg("got %s, not %s",
-                 tensor_to_json(tensor, &json, &err) == LKS_OK ? json->valuestring : err.message,
-                 text);
-    }
+    if (strcmp(tensor_digest(tensor).text, tensor_digest(&expected).text) != 0)
+        fail_msg("got %s, not %s", tensor_to_json(tensor), text);
     lks_tensor_free(&expected);
     lks_tensor_free(tensor);
 }

@@ -8,13 +8,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static char home[PATH_MAX], scratch[PATH_MAX];
-
-int scratch_enter(void **)
+int scratch_open(struct scratch *scratch)
 {
     const char *parent = getenv("TMPDIR");
-    snprintf(scratch, sizeof scratch, "%s/lockstep test XXXXXX", parent ? parent : "/tmp");
-    return getcwd(home, sizeof home) && mkdtemp(scratch) ? chdir(scratch) : -1;
+    snprintf(scratch->folder, PATH_MAX, "%s/lockstep test XXXXXX", parent ? parent : "/tmp");
+    return !getcwd(scratch->home, PATH_MAX) || !mkdtemp(scratch->folder) || chdir(scratch->folder);
 }
 
 static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
@@ -22,9 +20,21 @@ static int remove_entry(const char *path, const struct stat *, int, struct FTW *
     return remove(path);
 }
 
+int scratch_close(const struct scratch *scratch)
+{
+    return chdir(scratch->home) || nftw(scratch->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static struct scratch for_test;
+
+int scratch_enter(void **)
+{
+    return scratch_open(&for_test);
+}
+
 int scratch_leave(void **)
 {
-    return chdir(home) == 0 ? nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS) : -1;
+    return scratch_close(&for_test);
 }
 
 void scratch_write(const char *path, const void *bytes, size_t size)

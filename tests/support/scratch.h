@@ -2,9 +2,18 @@
 #ifndef TESTS_SUPPORT_SCRATCH_H
 #define TESTS_SUPPORT_SCRATCH_H
 
+#include <limits.h>
 #include <stddef.h>
 
-/* cmocka fixtures: the first moves into a new empty folder, and the second removes it. */
+struct scratch {
+    char home[PATH_MAX], folder[PATH_MAX];
+};
+
+/* The first moves into a new empty folder, and the second removes it. Both give 0 on success. */
+int scratch_open(struct scratch *scratch);
+int scratch_close(const struct scratch *scratch);
+
+/* The same as cmocka fixtures. */
 int scratch_enter(void **state);
 int scratch_leave(void **state);
 

@@ -1,8 +1,8 @@
 #include "tests/support/shell.h"
 
 #include "tests/support/expect.h"
+#include "tests/support/scratch.h"
 
-#include <ftw.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -10,25 +10,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static char home[PATH_MAX], folder[PATH_MAX];
+static struct scratch for_group;
 
 int shell_enter(void **)
 {
     char program[PATH_MAX];
-    const char *given = getenv("LOCKSTEP"), *temporary = getenv("TMPDIR");
-    snprintf(folder, sizeof folder, "%s/lockstep-test-XXXXXX", temporary ? temporary : "/tmp");
+    const char *given = getenv("LOCKSTEP");
     return !realpath(given ? given : "build/lockstep", program) || setenv("LOCKSTEP", program, 1) ||
-           !getcwd(home, sizeof home) || !mkdtemp(folder) || chdir(folder);
-}
-
-static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
-{
-    return remove(path);
+           scratch_open(&for_group);
 }
 
 int shell_leave(void **)
 {
-    return chdir(home) || nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return scratch_close(&for_group);
 }
 
 static void read_back(const char *path, char *text, size_t size)

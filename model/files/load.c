@@ -1,4 +1,4 @@
-#include "model/formats/load.h"
+#include "model/files/load.h"
 
 #include "model/formats/convert.h"
 #include "model/formats/external.h"

@@ -1,6 +1,6 @@
 /* Elementary functions in double, whatever `real` is. */
-#ifndef REF_RULES_WIDE_MATH_H
-#define REF_RULES_WIDE_MATH_H
+#ifndef REF_WIDE_MATH_H
+#define REF_WIDE_MATH_H
 
 #include <sleef.h>
 

@@ -1,6 +1,6 @@
 /* Runs an operator that applies one function to each element of one tensor. */
-#ifndef REF_MAP_H
-#define REF_MAP_H
+#ifndef REF_OPS_MAP_H
+#define REF_OPS_MAP_H
 
 #include "ref/real.h"
 #include "ref/rules/integer.h"

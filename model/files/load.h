@@ -1,6 +1,6 @@
 /* Reads models and tensors from memory, recognizing each format by its content. */
-#ifndef MODEL_FORMATS_LOAD_H
-#define MODEL_FORMATS_LOAD_H
+#ifndef MODEL_FILES_LOAD_H
+#define MODEL_FILES_LOAD_H
 
 #include "model/formats/examples.h"
 #include "model/graph.h"

@@ -1,4 +1,4 @@
-#include "ref/rules/wide_math.h"
+#include "ref/wide_math.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 /* The main job: one model on the reference and on an engine, over sizes and configurations. */
-#ifndef CONFORMANCE_CHECK_H
-#define CONFORMANCE_CHECK_H
+#ifndef CONFORMANCE_CHECK_CHECK_H
+#define CONFORMANCE_CHECK_CHECK_H
 
-#include "conformance/agenda.h"
+#include "conformance/check/agenda.h"
 #include "conformance/report/report.h"
 
 struct check {

@@ -1,4 +1,4 @@
-#include "conformance/check.h"
+#include "conformance/check/check.h"
 
 #include "conformance/decode/feedings.h"
 #include "conformance/exam.h"

@@ -1,6 +1,6 @@
 /* Writes tensors as the files of ONNX's backend tests. */
-#ifndef MODEL_FORMATS_SAVE_H
-#define MODEL_FORMATS_SAVE_H
+#ifndef MODEL_FILES_SAVE_H
+#define MODEL_FILES_SAVE_H
 
 #include "model/error.h"
 

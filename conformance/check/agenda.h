@@ -1,6 +1,6 @@
 /* What `check` will run: which sizes of a model, and under which configurations each. */
-#ifndef CONFORMANCE_AGENDA_H
-#define CONFORMANCE_AGENDA_H
+#ifndef CONFORMANCE_CHECK_AGENDA_H
+#define CONFORMANCE_CHECK_AGENDA_H
 
 #include "conformance/job.h"
 #include "conformance/subject.h"

@@ -1,4 +1,4 @@
-#include "conformance/agenda.h"
+#include "conformance/check/agenda.h"
 
 #include "conformance/text.h"
 #include "conformance/verdict.h"

@@ -1,4 +1,4 @@
-#include "model/formats/save.h"
+#include "model/files/save.h"
 
 #include "model/file.h"
 #include "model/formats/json_graph.h"
