@@ -58,7 +58,7 @@ small_input = $(if $(filter transformer llama-tiny,$1),--shape input_ids=2x19,--
 
 run-sanitized: export TSAN_OPTIONS += halt_on_error=1
 run-sanitized: export UBSAN_OPTIONS += print_stacktrace=1
-run-sanitized: $(if $(SUITE_ONLY),$(BUILD)/lockstep,run-tests)
+run-sanitized: run-tests
 	@$(foreach model,$(BUILTINS), \
 	    $(BUILD)/lockstep check $(model) $(call small_input,$(model)) $(SEAMS) &&) \
 	    $(BUILD)/lockstep conform --jobs $(JOBS) --shard $(SANITIZED_SHARD)
