@@ -19,6 +19,7 @@ run-tests: test-programs
 
 $(BUILD)/tests/test_exhaustion: TEST_LDFLAGS := \
     -Wl,--wrap=posix_memalign,--wrap=free,--wrap=pthread_create,--wrap=pthread_join
+$(BUILD)/tests/test_pool: TEST_LDFLAGS := -Wl,--wrap=pthread_cond_wait
 
 # Every float32 input of every elementary function.
 .PHONY: test-elementary
@@ -42,7 +43,7 @@ test-full: ready
 SANITIZE_tsan := -fsanitize=thread
 SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 # Only tests that use the engine, or threads of their own, can race.
-ONLY_tsan = $(shell grep -l 'engine_create\|optimized_subject\|pthread_create' tests/test_*.c)
+ONLY_tsan = $(shell grep -l 'engine_create\|optimized_subject\|pool_create\|pthread_create' tests/test_*.c)
 
 tsan asan:
 	@$(SETUP) build test sanitize
