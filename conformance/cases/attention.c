@@ -14,6 +14,11 @@ const struct sweep attention_sweeps[] = {
      "y, _, _, scores = Attention(f32[2,3,5,4], f32[2,3,9,4], f32[2,3,9,4], $mask[$shape], "
      "is_causal=$causal, softcap=2, qk_matmul_output_mode=$stage)",
      .quick = 72},
+    /* Asking for the scores, as above, leaves a node to the reference. */
+    {"attention/mask_only",
+     "mask=bool,f32,i32 shape=9,5x9,1x9,5x1,2x1x1x9,2x4x5x9,4x5x9,5x7 causal=0,1 shared=2,4",
+     "Attention(f32[2,4,5,4], f32[2,$shared,9,4], f32[2,$shared,9,4], $mask[$shape], "
+     "is_causal=$causal)"},
     {"attention/cache", "past=0,1,16,0|5 q=1,3 shared=1,2 causal=0,1",
      "y, k, v = Attention(f32[2,2,$q,8], f32[2,$shared,$q,8], f32[2,$shared,$q,5], _, "
      "f32[2,$shared,$past,8], f32[2,$shared,$past,5], is_causal=$causal)"},

@@ -53,6 +53,9 @@ const struct sweep conversion_sweeps[] = {
      .quick = 48},
     {"dequantize_linear/types", QUANTIZED "t/out=f32/_,f16/_,bf16/_,float8e8m0/f32,f32/f16",
      "DequantizeLinear($q[5,7]~bits, $t[7]~positive, $q[7]~small, output_dtype=$out)", .quick = 30},
+    /* Zero points that are all 0 need no subtracting. */
+    {"dequantize_linear/known_zeros", "q=u8,i8 zeros=0x0x0,1x0x0,0x1x0,0x0x1,2x2x2 axis=0,1",
+     "DequantizeLinear($q[3,3], const f32[3], $q{$zeros}, axis=$axis)"},
     {"dequantize_linear/int32", "data=ordinary,bits,extreme w=const,input",
      "DequantizeLinear($w i32[35]~$data, const f32[35], axis=0)"},
     {"dequantize_linear/length", LENGTHS, "opset 10; DequantizeLinear(u8[$n], 0.01, u8(131))"},

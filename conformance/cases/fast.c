@@ -46,6 +46,12 @@ const struct sweep fast_sweeps[] = {
     {"fast/winograd_weights",
      SIDES "data=wide,zeros,denormal,extreme,one_nan,one_inf k=const,input",
      "Conv(f32[1,$c,$h,$w], $k f32[$m,$c,3,3]~$data, $k f32[$m]~$data, " SAME ")", FAST},
+    /* The transforms overflow where the precise sum, which replaces them, does not. */
+    {"fast/winograd_overflow", SIDES,
+     "Conv(f32[1,$c,$h,$w]~2e38..3e38, const f32[$m,$c,3,3]~-1e-6..1e-6, " SAME ")", FAST},
+    {"fast/winograd_long_overflow", "c=1821,3700",
+     "Conv(f32[1,$c,8,8]~2e38..3e38, const f32[8,$c,3,3]~-1e-6..1e-6, " SAME ")",
+     .traits = SWEEP_FAST | SWEEP_FULL_ONLY},
     {"fast/winograd_types", SIDES "t=f16,bf16",
      "Conv($t[1,$c,$h,$w], const $t[$m,$c,3,3], const $t[$m], " SAME ")", FAST},
     {"fast/winograd_fusion",

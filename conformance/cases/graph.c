@@ -97,6 +97,17 @@ const struct sweep graph_sweeps[] = {
      "x = MatMul(f32[$n|13,5], const f32[5,17]); "
      "rows = Squeeze(NonZero(Greater(ReduceMean(x, [1], keepdims=0), $limit*1.0)), [0]); "
      "y = Relu(MatMul(Gather(x, rows), const f32[17,9])); return y, Neg(x)"},
+    /* The second plan's own inputs keep their shapes, and only what the first folded changes. */
+    {"shapes/across_plans",
+     "f=number:`Cast(Size(x), to=f32)`,filled:`ReduceSum(ConstantOfShape(Shape(x), value=f32{1}))` "
+     "n=3,300",
+     "x = f32[$n|5,9]; n = $f; a = Neg(x); y = Cast(NonZero(input [1,0,2]), to=f32); "
+     "return Add(y, n), a"},
+    {"shapes/unused_first", "n=1,9",
+     "x = f32[$n|2,5]; unused = Abs(x); return Neg(Cast(NonZero(x), to=f32))"},
+    {"shapes/mixed_axes", "to=2x10x3x2,1x4x5x6,5x3x4x2,3x2x1x20 perm=0x1x3x2,0x2x1x3,1x0x2x3",
+     "y = Conv(f32[2,2,3,4], const f32[5,2,1,1]); Relu(Reshape(Transpose(y, perm=[$perm]), "
+     "[$to]))"},
     {"shapes/top_k", "k=0,1,5",
      "x = Softmax(f32[3,19]); v, i = TopK(x, input [$k|3]); "
      "return MatMul(Transpose(v), x), i"},

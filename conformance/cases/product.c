@@ -38,6 +38,8 @@ const struct sweep product_sweeps[] = {
      "k=1023,1024,1025,2049,16383,16384,16385,17409,32768,32771 m/n=1/1,1/9,7/3 "
      "data=ordinary,small,offset " WEIGHTS,
      "MatMul(f32[$m,$k]~$data, $w f32[$k,$n]~$data)", .quick = 80},
+    /* Weights that outgrow the cache, under enough rows that tasks cut both. */
+    {"matmul/heavy", "m=1153", "MatMul(f32[$m,290], const f32[290,290])"},
     {"matmul/types", "t=f64,f16,bf16,i32,i64,u32,u64 data=ordinary,wide",
      "MatMul($t[2,7,9]~$data, $t[9,17]~$data)"},
     {"matmul/layer",

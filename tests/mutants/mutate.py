@@ -17,8 +17,9 @@ HARMLESS = Path(__file__).with_name("harmless.txt")
 SUITE, TSAN, UNITS = CATCHERS = "the suite", "ThreadSanitizer", "the unit tests"
 SURVIVED = "survived"
 SLICES = (300, 3000)  # cases
-ENGINE_TESTS = ("engine", "kernels", "exhaustion", "decoder")
-THREAD_TESTS = ("engine",)
+ENGINE_TESTS = ("pool", "engine", "kernels", "exhaustion", "decoder")
+THREAD_TESTS = ("pool", "engine")
+THREAD_FAMILIES = ("chain", "fusion", "reuse", "shapes")
 TSAN_BUILD = ("BUILD=build/tsan", "CFLAGS=-O1 -g1 -fsanitize=thread")
 
 
@@ -42,14 +43,17 @@ class Judge:
         return all(self.tree.passes(program, seconds=HANG_SECONDS) for program in programs)
 
     def passes_tsan(self) -> bool:
-        return self.passes_tests("build/tsan", THREAD_TESTS, *TSAN_BUILD) and self.passes_cases(
-            "build/tsan/lockstep", self.families, SLICES[0]
-        )
+        families = [family for family in self.families if family.name in THREAD_FAMILIES]
+        if not self.passes_tests("build/tsan", THREAD_TESTS, *TSAN_BUILD):
+            return False
+        return self.passes_cases("build/tsan/lockstep", families, SLICES[0])
 
     def outcome(self, families: list[Family], can_race: bool) -> str:
         """Goes from the cheapest check on, and names the first that fails."""
         if not self.passes_cases(LOCKSTEP, families, SLICES[0]):
             return SUITE
+        if can_race and not self.passes_tests("build", THREAD_TESTS):
+            return UNITS
         if can_race and not self.passes_tsan():
             return TSAN
         cases = sum(family.cases for family in families)
