@@ -201,6 +201,18 @@ static void a_cubic_is_open_only_beyond_a_border(void **)
     expect_wrong(judge_values("plain", sample, "f32[1,1,1,2]{1,0.535}"), "1 of 2");
 }
 
+static void a_cache_is_open_only_past_the_tokens(void **)
+{
+    const char *step =
+        "y, k, v = com.microsoft.GroupQueryAttention(input f32[1,1,1]{1}, input f32[1,1,1]{2}, "
+        "input f32[1,1,1]{3}, input f32[1,1,2,1]{7,8}, input f32[1,1,2,1]{7,9}, input i32{0}, "
+        "input i32{1}, num_heads=1, kv_num_heads=1)";
+    expect_noted(judge_values("plain", step, "f32[1,1,1]{3}, f32[1,1,2,1]{2,0}, f32[1,1,2,1]{3,0}"),
+                 2, 0);
+    expect_wrong(judge_values("plain", step, "f32[1,1,1]{3}, f32[1,1,2,1]{7,8}, f32[1,1,2,1]{3,9}"),
+                 "1 of 2");
+}
+
 static void an_infinite_yardstick_leaves_the_accuracy_a_number(void **)
 {
     const char *product = "MatMul(input f32[2,2]{3e38,-3e38,1,1.5}, input f32[2,1]{1,1})";
@@ -223,6 +235,7 @@ int main(void)
         cmocka_unit_test(a_node_may_allow_itself_a_lower_precision),
         cmocka_unit_test(a_gate_inside_a_node_has_an_absolute_floor),
         cmocka_unit_test(a_cubic_is_open_only_beyond_a_border),
+        cmocka_unit_test(a_cache_is_open_only_past_the_tokens),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -354,12 +354,29 @@ static lks_status allow_either_clamping(const struct granting *g)
     return allow_one_changed(g, 1, (struct change){nan_beyond, border}, ANY_OPEN);
 }
 
+/* Queries and cache rows past a sample's own tokens are padding, which may hold anything. */
+static lks_status allow_any_padding(const struct granting *g)
+{
+    const lks_tensor *last_tokens = &g->o->in[5];
+    for (int port = 0; port < g->o->node->output_count && port < 3; port++) {
+        const lks_tensor *t = &g->standards[port].reference;
+        for (int64_t i = t->data ? tensor_count(t) : 0; i-- > 0;) {
+            int64_t token = i / t->dims[t->rank - 1] % t->dims[t->rank - 2];
+            if (token > tensor_int(last_tokens, i / tensor_span(t, 1, t->rank)))
+                TRY(allow(g, port, i, INFINITY, true));
+        }
+    }
+    return LKS_OK;
+}
+
 static lks_status allow_by_operator(const struct granting *g)
 {
     const struct operands *o = g->o;
     const lks_tensor *y = &g->standards[0].reference;
     if (operands_are(o, "DynamicQuantizeLinear"))
         return allow_dynamic_ties(g);
+    if (operands_are(o, "GroupQueryAttention"))
+        return allow_any_padding(g);
     if (y->kind != LKS_TENSOR || !y->data)
         return LKS_OK;
     g->standards[0].length_may_flip = operands_are(o, "Range") && dtype_is_float(y->dtype);
