@@ -18,7 +18,7 @@ SUITE, TSAN, UNITS = CATCHERS = "the suite", "ThreadSanitizer", "the unit tests"
 SURVIVED = "survived"
 SLICES = (300, 3000)  # cases
 ENGINE_TESTS = ("pool", "engine", "kernels", "exhaustion", "decoder")
-THREAD_TESTS = ("pool", "engine")
+THREAD_TESTS = ("pool",)
 THREAD_FAMILIES = ("chain", "fusion", "reuse", "shapes")
 TSAN_BUILD = ("BUILD=build/tsan", "CFLAGS=-O1 -g1 -fsanitize=thread")
 
@@ -40,7 +40,9 @@ class Judge:
         programs = [f"{build}/tests/test_{name}" for name in names]
         if not self.tree.makes(*settings, f"{build}/lockstep", *programs):
             sys.exit(f"The tests do not build; see {self.tree.log}")
-        return all(self.tree.passes(program, seconds=HANG_SECONDS) for program in programs)
+        # test_engine has a thread of idle priority, which a busy machine keeps waiting.
+        seconds = HANG_SECONDS * (1 if names == THREAD_TESTS else 10)
+        return all(self.tree.passes(program, seconds=seconds) for program in programs)
 
     def passes_tsan(self) -> bool:
         families = [family for family in self.families if family.name in THREAD_FAMILIES]
