@@ -52,11 +52,6 @@ TARGETS ?= $(FUZZ_TARGETS)
 fuzz_with = $(MAKE) $(AGAIN) BUILD=$(BUILD)/$1 CC=$(CLANG) CXX=clang++-$(LLVM) CXXFLAGS='$2' \
             CFLAGS='$(FUZZ_CFLAGS) -gline-tables-only $2 -fsanitize=fuzzer-no-link'
 
-# The optimizer takes minutes over instrumented kernels, and their work on tiny graphs is slight.
-ifneq ($(findstring fuzzer-no-link,$(CFLAGS)),)
-$(BUILD)/obj/optimized/kernels/%.o: private override CFLAGS += -O0
-endif
-
 fuzz:
 	@$(SETUP) build clang fuzz
 	@echo "Building the fuzzers in $(BUILD)/fuzz, and running each for $(FUZZ_SECONDS) s"

@@ -1,13 +1,14 @@
 #!/bin/sh
 # Usage: sh tests/run.sh JOBS PROGRAM...
 # Runs cmocka programs, JOBS at a time. Shows the output of those that fail, and counts the tests.
+# EMULATOR, if set, is the command that runs each.
 set -eu
 
 jobs=$1
 shift
 limit_s=900
 printf '%s\n' "$@" | CMOCKA_MESSAGE_OUTPUT=STDOUT xargs -P "$jobs" -I{} \
-    sh -c 'timeout --foreground "$1" "$2" >"$2.log" 2>&1; echo $? >"$2.status"' sh $limit_s {}
+    sh -c 'timeout --foreground "$1" ${EMULATOR:-} "$2" >"$2.log" 2>&1; echo $? >"$2.status"' sh $limit_s {}
 
 # How many tests have this tag, leaving out the summaries that repeat it.
 count() {

@@ -2,12 +2,17 @@
 #ifndef OPTIMIZED_KERNELS_PARTS_H
 #define OPTIMIZED_KERNELS_PARTS_H
 
+#include "model/sanitizer.h"
 #include "optimized/kernels/kernels.h"
 
 #include SIMD_HEADER
 
 /* For a function whose constant arguments must be folded into each caller. */
 #define SPECIALIZED [[gnu::always_inline]] static inline
+/* With every access instrumented, unrolled loops take minutes to compile and gain little. */
+#if UNDER_ASAN && !defined(IN_REGISTERS)
+#define IN_REGISTERS false
+#endif
 #ifndef IN_REGISTERS
 #define IN_REGISTERS true
 #define UNROLL _Pragma("GCC unroll 16")
