@@ -16,7 +16,7 @@ lks_status guarded_alloc(struct guarded *buffer, size_t bytes, enum guard_side s
     if (mapping != MAP_FAILED) {
         *buffer = (struct guarded){mapping + page + (side == GUARD_END ? usable - bytes : 0),
                                    mapping, usable + 2 * page};
-        if (mprotect(mapping + page, usable, PROT_READ | PROT_WRITE) == 0)
+        if (usable == 0 || mprotect(mapping + page, usable, PROT_READ | PROT_WRITE) == 0)
             return LKS_OK;
     }
     error_set(err, LKS_RESOURCES, "could not map %zu bytes: %s", bytes, strerror(errno));
