@@ -12,15 +12,15 @@ test_programs_build_with_pkg_config_and_cmake() {
 }
 
 test_cmake_refuses_another_series() {
-    printf '%s\n' 'cmake_minimum_required(VERSION 4.4)' 'project(user NONE)' \
+    printf '%s\n' 'cmake_minimum_required(VERSION 4.4)' 'project(user C)' \
         'find_package(lockstep ${WANTED} REQUIRED)' >CMakeLists.txt
     local version wanted
     version=$(pkg-config --modversion lockstep)
     for wanted in "$version" "${version%.*}" '0.0...99'; do
-        cmake -B build --fresh -DWANTED="$wanted"
+        cmake -B build -DWANTED="$wanted"
     done
     for wanted in 0.0 "${version%.*}.999" 99 "0.0...<$version"; do
-        (! cmake -B build --fresh -DWANTED="$wanted" 2>&1) | grep "version: $version"
+        (! cmake -B build -DWANTED="$wanted" 2>&1) | grep "version: $version"
     done
 }
 
