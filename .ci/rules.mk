@@ -7,7 +7,7 @@ LINT_BIN := $(BUILD)/venv/lint/bin
 
 .PHONY: setup lint lint-format lint-python tidy format
 setup:
-	@$(SETUP) build test clang fuzz lint python examples
+	@$(SETUP) build test clang fuzz lint python examples installed
 
 lint:
 	@$(SETUP) build test lint python examples

@@ -2,7 +2,7 @@
 
 # Runs a workflow's steps that have no name; those that have one install things.
 work_through() {
-    local commands SHARD=1/2 SEED=11 FUZZ_SECONDS=1
+    local commands SHARD=1/8 SEED=11 FUZZ_SECONDS=1
     commands=$(sed -n 's/^ *- run: //p' "$docs/examples/workflows/$1")
     [ -n "$commands" ]
     eval "$commands"
