@@ -102,6 +102,7 @@ static lks_status list_feedings(struct checking *c, lks_error *err)
     struct agenda_item item = c->agenda.items[0];
     TRY(inputs_make(c->job.ref, &item.request, c->job.inputs, err));
     TRY(decoder_of(&c->job, &c->decoder, err));
+    tensors_free(c->job.inputs, c->job.model->graph.input_count);
     item.config_count = 0;
     for (int i = 0; i < c->agenda.items[0].config_count; i++)
         if (item.configs[i].scenario == SCENARIO_PLAIN &&

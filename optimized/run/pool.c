@@ -256,7 +256,8 @@ static void *worker_main(void *argument)
         unsigned seen = atomic_load(&pool->jobs);
         if (atomic_load(&pool->closing))
             return nullptr;
-        take_tasks(pool, self->number);
+        if (atomic_load(&pool->in_run))
+            take_tasks(pool, self->number);
         await(pool, &pool->work, has_news, seen);
     }
 }
