@@ -64,10 +64,9 @@ const struct sweep fusion_sweeps[] = {
      */
     {"fusion/read_again",
      "of/bias=conv:`Conv(x, const f32[5,5,1,1])`/5x1x1,matmul:`MatMul(x, const f32[7,7])`/7 "
-     "value=a,b,s,r,l,h",
-     "x = f32[1,5,3,7]; a = $of; b = Add(a, const f32[$bias]); s = Add(b, Mul(x, 1.5)); r = "
-     "Relu(s); "
-     "l = Clip(r, 0.1); h = Clip(l, _, 0.6); Sub(h, $value)"},
+     "perm/x=0x1x2x3/1x5x3x7,0x3x1x2/1x3x7x5 value=a,b,s,r,l,h",
+     "x = Transpose(f32[$x], perm=[$perm]); a = $of; b = Add(a, const f32[$bias]); s = Add(b, x); "
+     "r = Relu(s); l = Clip(r, 0.1); h = Clip(l, _, 0.6); Sub(h, $value)"},
     {"fusion/pad_then_window",
      "pads=0x0x1x1x0x0x1x1,0x0x0x2x0x0x1x0,0x0x-1x1x0x0x1x-2,1x0x1x1x0x0x1x1,0x1x1x1x0x-1x1x1 "
      "pad=zero:,spelled_zero:0.0,negative_zero:-0.0,one:1.0,minus_inf:-inf,edge:mode=edge "
