@@ -213,6 +213,25 @@ static void a_cache_is_open_only_past_the_tokens(void **)
                  "1 of 2");
 }
 
+static void a_mean_or_a_transform_may_make_a_nan_of_an_infinity(void **)
+{
+    const char *mean = "opset 17; ReduceMean(input f32[2,3]{-3e38,-3e38,inf,1,2,inf}, axes=[1])";
+    expect_noted(judge_values("plain", mean, "f32[2,1]{nan,inf}"), 0, 1);
+    expect_wrong(judge_values("plain", mean, "f32[2,1]{inf,nan}"), "1 of 2");
+    expect_noted(judge_values("plain", "DFT(input f32[1,1,1]{inf})", "f32[1,1,2]{nan,nan}"), 2, 0);
+    expect_wrong(judge_values("plain", "DFT(input f32[1,1,1]{1})", "f32[1,1,2]{1,nan}"), "NaN");
+}
+
+static void a_pool_is_open_where_same_would_crop(void **)
+{
+#define STRIDED "kernel_shape=[1], strides=[3], auto_pad=SAME_UPPER)"
+    const char *values = "f32[1,1,2]{2,5}";
+    expect_noted(judge_values("plain", "MaxPool(input f32[1,1,6]{1,2,3,4,5,6}, " STRIDED, values),
+                 2, 0);
+    expect_wrong(judge_values("plain", "MaxPool(input f32[1,1,5]{1,2,3,4,5}, " STRIDED, values),
+                 "2 of 2");
+}
+
 static void an_infinite_yardstick_leaves_the_accuracy_a_number(void **)
 {
     const char *product = "MatMul(input f32[2,2]{3e38,-3e38,1,1.5}, input f32[2,1]{1,1})";
@@ -236,6 +255,8 @@ int main(void)
         cmocka_unit_test(a_gate_inside_a_node_has_an_absolute_floor),
         cmocka_unit_test(a_cubic_is_open_only_beyond_a_border),
         cmocka_unit_test(a_cache_is_open_only_past_the_tokens),
+        cmocka_unit_test(a_mean_or_a_transform_may_make_a_nan_of_an_infinity),
+        cmocka_unit_test(a_pool_is_open_where_same_would_crop),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -20,8 +20,16 @@ properties.update(setting.partition("=")[::2] for setting in settings)
 def load(model: bytes | str, threads: int) -> Run:
     own = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False} if device == "CPU" else {}
     compiled = core.compile_model(core.read_model(model), device, {**own, **properties})
+    for port in [*compiled.inputs, *compiled.outputs]:
+        if port.element_type != ov.Type(port.element_type.to_dtype()):
+            raise TypeError(f"NumPy cannot carry its {port.element_type.to_string()}")
     request = compiled.create_infer_request()
-    takes = {name for port in compiled.inputs for name in port.names}
+
+    def feeds(inputs: Values) -> list[object]:
+        # An input that passes straight to an output takes that one's name, but keeps its place.
+        if len(inputs) == len(compiled.inputs):
+            return list(inputs.values())
+        return [inputs[port.any_name] for port in compiled.inputs]
 
     def run(inputs: Values, buffers: Values) -> Values:
         for name, buffer in buffers.items():
@@ -29,16 +37,10 @@ def load(model: bytes | str, threads: int) -> Run:
             if buffer is not None and port.partial_shape.is_static and name not in inputs:
                 own_buffer = request.get_tensor(port).data
                 own_buffer.reshape(-1).view("uint8")[:] = buffer.reshape(-1).view("uint8")[:1].sum()
-        request.infer({name: value for name, value in inputs.items() if name in takes})
-        return {name: result(request.get_tensor(name)) for name in buffers}
+        request.infer(feeds(inputs))
+        return {name: request.get_tensor(name).data.copy() for name in buffers}
 
     return run
-
-
-def result(tensor: ov.Tensor) -> object:  # type: ignore[name-defined]
-    if tensor.element_type.to_dtype() == "float16" and tensor.element_type != ov.Type.f16:
-        raise TypeError(f"the adapter cannot read {tensor.element_type}")
-    return tensor.data.copy()
 
 
 serve(f"OpenVINO {ov.__version__.split('-')[0]}, {device}", load)

@@ -167,8 +167,9 @@ static lks_status allow_any_nan_order(const struct granting *g)
 static lks_status allow_other_formulas(const struct granting *g, bool has_infinity)
 {
     const struct operands *o = g->o;
-    g->standards[0].smears =
-        g->family == FAMILY_INTERPOLATES || (g->arithmetic->winograd && operands_are(o, "Conv"));
+    g->standards[0].smears = g->family == FAMILY_INTERPOLATES ||
+                             op_is_among(o->node->op, " DFT STFT ") ||
+                             (g->arithmetic->winograd && operands_are(o, "Conv"));
     /* Padding may be multiplied or passed over. */
     if (op_is_among(o->node->op, " Conv ConvTranspose "))
         return allow_one_changed(g, 1, (struct change){made_finite, 1}, ANY_OPEN_IF_NOT_FINITE);

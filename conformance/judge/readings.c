@@ -52,7 +52,27 @@ static bool has_output_shape(const struct operands *o)
 
 static bool rounds_up_valid(const struct operands *o)
 {
-    return operands_attr(o, "ceil_mode")->i && operands_say(o, "auto_pad", "VALID");
+    const struct attr *ceil_mode = operands_attr(o, "ceil_mode");
+    return ceil_mode && ceil_mode->i && operands_say(o, "auto_pad", "VALID");
+}
+
+static int64_t int_or_one(const struct attr *attr, int i)
+{
+    return attr && i < attr->count ? attr->ints[i] : 1;
+}
+
+/* Whether the formula for SAME gives a negative pad at both ends of an axis. */
+static bool pads_negatively(const struct operands *o)
+{
+    bool same =
+        operands_say(o, "auto_pad", "SAME_UPPER") || operands_say(o, "auto_pad", "SAME_LOWER");
+    for (int d = 0; same && d + 2 < o->in[0].rank; d++) {
+        int64_t reach = (int_or_one(operands_attr(o, "kernel_shape"), d) - 1) *
+                        int_or_one(operands_attr(o, "dilations"), d);
+        if ((o->in[0].dims[d + 2] - 1) % int_or_one(operands_attr(o, "strides"), d) > reach + 1)
+            return true;
+    }
+    return false;
 }
 
 static bool aligns_one_pixel(const struct operands *o)
@@ -120,6 +140,7 @@ static const struct {
     {" Pad ", crops_and_copies},
     {" MaxUnpool ", has_output_shape},
     {" MaxPool AveragePool LpPool ", rounds_up_valid},
+    {" MaxPool AveragePool LpPool ", pads_negatively},
     {" AffineGrid ", aligns_one_pixel},
     {" GridSample ", samples_far_away},
     {" Attention ", has_integer_mask},
@@ -130,7 +151,7 @@ static const struct {
 bool readings_differ(const struct operands *o)
 {
     for (int i = 0; i < COUNT_OF(readings); i++)
-        if (op_is_among(o->node->op, readings[i].ops))
-            return readings[i].applies(o);
+        if (op_is_among(o->node->op, readings[i].ops) && readings[i].applies(o))
+            return true;
     return divides_by_zero(o);
 }

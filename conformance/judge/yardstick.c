@@ -4,6 +4,7 @@
 #include "conformance/judge/leeway.h"
 #include "model/random.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Past this many terms a sequential sum stalls, and is no longer a legitimate algorithm. */
@@ -181,9 +182,13 @@ static lks_status size_sums(const struct sizing *z)
     if (narrowed && op_is_among(z->o->node->op, " MatMul Gemm Einsum Conv ConvTranspose "))
         TRY(sum_magnitudes(z, 2, &squares));
     double gain = is_winograd(z) ? WINOGRAD_GAIN : 1, grown = growth(z->terms);
+    /* The sum behind a mean may overflow where the mean does not. */
+    double undivided =
+        op_is_among(z->o->node->op, " Mean ReduceMean AveragePool GlobalAveragePool ") ? z->terms
+                                                                                       : 1;
     for (int64_t i = 0; i < z->count; i++) {
         double sum = gain * number_at(sums, i), result = fabs(finite_or_zero(s->truth[i]));
-        if (!(sum <= z->format.max))
+        if (!(sum <= z->format.max) || sum * undivided > fmax(z->format.max, FLT_MAX))
             TRY(give_up_on(z, i));
         if (exact && sum <= 1 / z->format.unit)
             continue;
