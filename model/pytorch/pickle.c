@@ -166,8 +166,12 @@ static struct ivalue *tensor_from(struct unpickler *u, struct ivalue *args)
 /* What a call would give, for the few functions with which PyTorch spells its own values. */
 static struct ivalue *result_of_call(struct unpickler *u)
 {
-    struct ivalue *args = ivalue_expect(u->t, pop(u), IV_TUPLE), *callee = pop(u);
-    const char *name = ivalue_expect(u->t, callee, IV_OBJECT)->s;
+    struct ivalue *args = pop(u);
+    const char *name = ivalue_expect(u->t, pop(u), IV_OBJECT)->s;
+    /* A member of an Enum is its class called with a bare value, and that value stands for it. */
+    if (args->kind == IV_STRING || args->kind == IV_INT || args->kind == IV_FLOAT)
+        return args;
+    ivalue_expect(u->t, args, IV_TUPLE);
     if (strcmp(name, "torch._utils._rebuild_tensor_v2") == 0)
         return tensor_from(u, args);
     if (strcmp(name, "collections.OrderedDict") == 0)

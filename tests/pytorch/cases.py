@@ -1,5 +1,6 @@
 """Tiny modules that between them use the lowered operators. Each gives a list of tensors."""
 
+import enum
 import math
 
 import torch
@@ -187,6 +188,28 @@ class Scripted(nn.Module):
         if x.shape[2] > x.shape[3]:
             gain = -gain
         return {"joined": torch.cat(parts[::-1], -1) * gain, "bright": x[x > 0.5]}
+
+
+class Layout(enum.Enum):
+    ROWS = "rows"
+    COLUMNS = "columns"
+
+
+class Gain(enum.Enum):
+    LOW = 2
+    HIGH = 5
+
+
+class Choices(nn.Module):
+    """Members of an Enum, as attributes and as constants."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layout, self.gain = Layout.COLUMNS, Gain.HIGH
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        y = x.transpose(2, 3) if self.layout == Layout.COLUMNS else x
+        return [y * self.gain.value, x + 1 if self.gain != Gain.LOW else x]
 
 
 class Small(nn.Module):

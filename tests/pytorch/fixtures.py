@@ -136,6 +136,8 @@ def main() -> None:
     scripted, network = cases.Scripted().eval(), cases.Small().eval()
     expect("control", scripted, small)
     write("control.scripted.ptl", lite(torch.jit.script(scripted)))
+    expect("choices", cases.Choices(), small)
+    write("choices.scripted.ptl", lite(torch.jit.script(cases.Choices())))
     half = torch.export.Dim("half", min=2, max=50)
     write("even.pt2", exported(network, small[0], {2: 2 * half}))
     as_zip64("control.scripted.ptl", "control.zip64.ptl")
