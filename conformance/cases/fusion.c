@@ -67,6 +67,11 @@ const struct sweep fusion_sweeps[] = {
      "perm/x=0x1x2x3/1x5x3x7,0x3x1x2/1x3x7x5 value=a,b,s,r,l,h",
      "x = Transpose(f32[$x], perm=[$perm]); a = $of; b = Add(a, const f32[$bias]); s = Add(b, x); "
      "r = Relu(s); l = Clip(r, 0.1); h = Clip(l, _, 0.6); Sub(h, $value)"},
+    /* A row is more than a task may hand to its expression, so boxes are narrower than the map. */
+    {"fusion/long_rows",
+     "of=conv:`Conv(f32[1,1,3,2111], const f32[17,1,1,3])`,matmul:`MatMul(f32[13,2], "
+     "f32[2,33001])`",
+     "Neg($of)"},
     {"fusion/pad_then_window",
      "pads=0x0x1x1x0x0x1x1,0x0x0x2x0x0x1x0,0x0x-1x1x0x0x1x-2,1x0x1x1x0x0x1x1,0x1x1x1x0x-1x1x1 "
      "pad=zero:,spelled_zero:0.0,negative_zero:-0.0,one:1.0,minus_inf:-inf,edge:mode=edge "
