@@ -14,6 +14,7 @@ from unittest import mock
 
 import cases
 import numpy as np
+import packed
 import torch
 from torch import Tensor, nn
 
@@ -146,6 +147,10 @@ def main() -> None:
     seed("good-small", "ptl", lite(torch.jit.script(network)))
     torch.manual_seed(2)
     family("composites", cases.Composites(), small, [0, 2, 3])
+    torch.manual_seed(3)
+    plain = packed.Plain()
+    expect("packed", plain, small)
+    write("packed.scripted.ptl", lite(torch.jit.script(packed.Packed(plain))))
 
 
 if __name__ == "__main__":
