@@ -26,9 +26,10 @@ const struct sweep model_sweeps[] = {
 
     /* Bytes keep these to 2 GB a tensor, and broadcasts keep the inputs small. */
     {"huge/elements",
-     "graph=add:`Add(u8[46349,1], u8[46351])`,"
-     "transpose:`Slice(Transpose(Add(u8[46349,1], u8[46351])), [-3], [46351], [0])`,"
-     "gather:`Gather(Add(u8[46349,1], u8[46351]), [0,46340,-1])`",
-     "$graph", .traits = SWEEP_FULL_ONLY | SWEEP_HUGE},
+     "use=whole:x,flipped:`Slice(x, [-1], [-46350], [0], [-1])`,"
+     "transpose:`Slice(Transpose(x), [-3], [46351], [0])`,gather:`Gather(x, [0,46340,-1])`,"
+     "map:`Slice(Where(const bool[46351], x, u8[46351]), [-2], [46349], [0])`",
+     "x = Concat(Expand(u8[46349,1], [46349,9]), Expand(u8[46342], [46349,46342]), axis=1); "
+     "return $use", .traits = SWEEP_FULL_ONLY | SWEEP_HUGE},
     {0},
 };

@@ -76,6 +76,12 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const struct word *)a)->op->name, ((const struct word *)b)->op->name);
 }
 
+/* ONNX Runtime puts this one in ONNX's own domain, where ONNX's checker refuses it. */
+static bool is_standard(const struct op *op)
+{
+    return strcmp(op->name, "SimplifiedLayerNormalization") != 0;
+}
+
 lks_status vocabulary_create(struct vocabulary *v, const char *ops, int opset, lks_error *err)
 {
     *v = (struct vocabulary){.opset = opset};
@@ -84,7 +90,7 @@ lks_status vocabulary_create(struct vocabulary *v, const char *ops, int opset, l
                     MIN_FUZZ_OPSET, MAX_OPSET, opset);
     for (int row = op_row_count() - 1; row >= 0; row--) {
         const struct op *op = op_row_at(row).f32;
-        if (!ops || lists(ops, op))
+        if (ops ? lists(ops, op) : is_standard(op))
             TRY(add_word(v, op, err));
     }
     if (ops)
