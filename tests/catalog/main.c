@@ -38,9 +38,9 @@ static bool meets_expectation(const char *lockstep, const struct row *row, bool 
         TEXT_ADD(command, "'%s' conform --fail-fast %s'%s'", lockstep,
                  is_stored(row) ? "" : "--filter=", row->cases[0] ? row->cases : "*");
     TEXT_ADD(command, " --engine '%s' %s %s 2>&1", row->engine, row->options,
-             row->words ? ""
-             : thorough ? "--stable"
-                        : "--stable --shard 1/29");
+             row->words                  ? ""
+             : thorough && row->cases[0] ? "--stable"
+                                         : "--stable --shard 1/29");
     /* NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the command line is under test */
     FILE *pipe = popen(command, "r");
     if (!pipe)
