@@ -79,6 +79,7 @@
     RIGHT(KERNEL, declared_winograd, "Winograd F(4x4, 3x3), and says so", "conv", "") \
     RIGHT(KERNEL, online_softmax, "Softmax with a running maximum", "softmax", "") \
     RIGHT(KERNEL, welford, "Variance by Welford's update", "layer_normalization/*op=Layer*", "") \
+    RIGHT(KERNEL, by_reciprocal, "Quantizes by a reciprocal of the scale", "quantize_linear", "") \
     RIGHT(ENGINE, chatty, "Prints among its replies", "fusion/conv_residual", "")
 /* clang-format on */
 

@@ -134,10 +134,11 @@ static bool takes_quantize(const lks_call *call)
 
 static void run_quantize(const lks_call *call)
 {
-    float reciprocal = 1 / *(const float *)call->in[1].data;
+    float scale = *(const float *)call->in[1].data;
     float low = call->out->dtype == LKS_INT8 ? INT8_MIN : 0, zero = (float)byte_at(&call->in[2], 0);
     for (int64_t i = 0; i < count_of(call->out); i++) {
-        float x = ((const float *)call->in[0].data)[i] * reciprocal;
+        float x = ((const float *)call->in[0].data)[i];
+        x = chosen == by_reciprocal ? x * (1 / scale) : x / scale;
         x = chosen == ties_round_away ? roundf(x) : nearbyintf(x);
         if (chosen == converts_before_clamping && !(fabsf(x) < 0x1p31F))
             x = -0x1p31F; /* what cvtps2dq gives */
