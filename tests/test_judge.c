@@ -222,6 +222,14 @@ static void a_mean_or_a_transform_may_make_a_nan_of_an_infinity(void **)
     expect_wrong(judge_values("plain", "DFT(input f32[1,1,1]{1})", "f32[1,1,2]{1,nan}"), "NaN");
 }
 
+static void a_norm_may_give_nan_only_if_its_squares_overflow(void **)
+{
+    const char *huge = "LayerNormalization(input f32[1,2]{-1e38,3e38}, input f32[2]{0,0})";
+    expect_noted(judge_values("plain", huge, "f32[1,2]{nan,nan}"), 2, 0);
+    const char *large = "LayerNormalization(input f32[1,2]{-1e9,3e9}, input f32[2]{0,0})";
+    expect_wrong(judge_values("plain", large, "f32[1,2]{nan,nan}"), "NaN");
+}
+
 static void a_pool_is_open_where_same_would_crop(void **)
 {
 #define STRIDED "kernel_shape=[1], strides=[3], auto_pad=SAME_UPPER)"
@@ -256,6 +264,7 @@ int main(void)
         cmocka_unit_test(a_cubic_is_open_only_beyond_a_border),
         cmocka_unit_test(a_cache_is_open_only_past_the_tokens),
         cmocka_unit_test(a_mean_or_a_transform_may_make_a_nan_of_an_infinity),
+        cmocka_unit_test(a_norm_may_give_nan_only_if_its_squares_overflow),
         cmocka_unit_test(a_pool_is_open_where_same_would_crop),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };

@@ -167,9 +167,9 @@ static lks_status allow_any_nan_order(const struct granting *g)
 static lks_status allow_other_formulas(const struct granting *g, bool has_infinity)
 {
     const struct operands *o = g->o;
-    g->standards[0].smears = g->family == FAMILY_INTERPOLATES ||
-                             op_is_among(o->node->op, " DFT STFT ") ||
-                             (g->arithmetic->winograd && operands_are(o, "Conv"));
+    g->standards[0].smears |= g->family == FAMILY_INTERPOLATES ||
+                              op_is_among(o->node->op, " DFT STFT ") ||
+                              (g->arithmetic->winograd && operands_are(o, "Conv"));
     /* Padding may be multiplied or passed over. */
     if (op_is_among(o->node->op, " Conv ConvTranspose "))
         return allow_one_changed(g, 1, (struct change){made_finite, 1}, ANY_OPEN_IF_NOT_FINITE);
@@ -198,8 +198,17 @@ static lks_status allow_made_nans(const struct granting *g)
     return LKS_OK;
 }
 
+/* A sum of 2^16 such squares may overflow. */
+static bool is_huge(double x, lks_dtype dtype)
+{
+    return isfinite(x) && fabs(x) > (dtype == LKS_FLOAT64 ? 0x1p504 : 0x1p56);
+}
+
 static lks_status allow_special_values(const struct granting *g)
 {
+    if (g->family == FAMILY_NORMALIZES ||
+        op_is_among(g->o->node->op, " SkipLayerNormalization SkipSimplifiedLayerNormalization "))
+        g->standards[0].smears = operands_any(g->o, is_huge);
     bool has_nan = operands_any(g->o, is_nan), has_infinity = operands_any(g->o, is_infinite);
     if (has_nan)
         TRY(allow_any_nan_order(g));
