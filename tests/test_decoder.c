@@ -120,6 +120,9 @@ static void kept_state_is_the_output_fed_back(void **)
         CACHE "c = Concat(p, x, axis=1); return c, c",
         CACHE
         "c = Concat(p, x, axis=1); return ConcatFromSequence(SequenceConstruct(c), axis=0), c",
+        /* A cache of fixed length would be overwritten in place, but it is read afterwards. */
+        "x = f32[1,1|2,8]; p = f32[1,1,4,8]; q = Neg(x); y, c = " GQA
+        "q, q, q, p, const f32[1,1,4,8], i32{2}, i32(3), " ONE_HEAD "); return Sub(c, p), c",
         "x = f32[2,1|3,5]; p = f32[2,1,5]; c = Add(p, ReduceSum(x, [1])); return Neg(c), c"};
     for (int i = 0; i < COUNT_OF(scripts); i++) {
         follow_reference(scripts[i], nullptr, false);
