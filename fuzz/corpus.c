@@ -40,7 +40,8 @@ static lks_status write_one(const struct corpus *corpus, const struct file_form 
     struct choices choices = graph_choices(corpus->seed, number);
     struct quarry quarry;
     TRY(path_format(path, err, "%s/%" PRIu64 "%s", corpus->folder, number, format->extension));
-    TRY(quarry_make(corpus->vocabulary, &(struct sitting){&ref_subject}, &choices, &quarry, err));
+    TRY(quarry_make(corpus->vocabulary, &(struct sitting){&ref_subject, .math_given = true},
+                    &choices, &quarry, err));
     lks_status status = format->save(&quarry.specimen, path, err);
     lks_model_free(quarry.specimen.model);
     return status;

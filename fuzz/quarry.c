@@ -1,5 +1,7 @@
 #include "fuzz/quarry.h"
 
+#include "ref/table.h"
+
 #define LEAST_BUDGET 8192
 #define GREATEST_BUDGET ((size_t)256 << 20)
 
@@ -12,6 +14,17 @@ static struct config choose_config(const struct sitting *sitting, struct choices
     own.draws = FULL_DRAWS;
     int count = sitting_configs(&own, &(struct paper){""}, configs);
     return configs[own.seed % (uint64_t)count];
+}
+
+/* A graph is grown on precise values. Where those decide a shape, others might not fit it. */
+static bool fits_any_values(const lks_model *model)
+{
+    for (int id = 0; id < model->node_count; id++) {
+        const struct node *node = model->nodes[id];
+        if (node->input_count > 0 && !op_lookup(node->domain, node->op, node->opset).f32->shape)
+            return false;
+    }
+    return true;
 }
 
 lks_status quarry_make(const struct vocabulary *vocabulary, const struct sitting *sitting,
@@ -27,6 +40,8 @@ lks_status quarry_make(const struct vocabulary *vocabulary, const struct sitting
         quarry->config.scenario == SCENARIO_PLAIN)
         quarry->config.scenario = SCENARIO_RESHAPE;
     lks_math math = sitting_math(sitting, one_time_in(choices, 2));
+    if (!fits_any_values(quarry->specimen.model))
+        math = LKS_MATH_PRECISE;
     lks_status status = lks_model_set_math(quarry->specimen.model, math, err);
     if (status != LKS_OK) {
         lks_model_free(quarry->specimen.model);
