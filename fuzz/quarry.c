@@ -1,6 +1,6 @@
 #include "fuzz/quarry.h"
 
-#include "ref/table.h"
+#include "ref/program.h"
 
 #define LEAST_BUDGET 8192
 #define GREATEST_BUDGET ((size_t)256 << 20)
@@ -17,14 +17,18 @@ static struct config choose_config(const struct sitting *sitting, struct choices
 }
 
 /* A graph is grown on precise values. Where those decide a shape, others might not fit it. */
-static bool fits_any_values(const lks_model *model)
+static lks_status choose_math(lks_model *model, lks_math wanted, lks_error *err)
 {
-    for (int id = 0; id < model->node_count; id++) {
-        const struct node *node = model->nodes[id];
-        if (node->input_count > 0 && !op_lookup(node->domain, node->op, node->opset).f32->shape)
-            return false;
-    }
-    return true;
+    struct program program;
+    if (wanted == LKS_MATH_PRECISE)
+        return LKS_OK;
+    TRY(program_create(&program, model, err));
+    for (int v = 0; v < model->value_count; v++)
+        if (program.values[v].shaping && program.values[v].origin == FROM_DATA &&
+            model->values[v].producer)
+            wanted = LKS_MATH_PRECISE;
+    program_free(&program);
+    return lks_model_set_math(model, wanted, err);
 }
 
 lks_status quarry_make(const struct vocabulary *vocabulary, const struct sitting *sitting,
@@ -40,9 +44,7 @@ lks_status quarry_make(const struct vocabulary *vocabulary, const struct sitting
         quarry->config.scenario == SCENARIO_PLAIN)
         quarry->config.scenario = SCENARIO_RESHAPE;
     lks_math math = sitting_math(sitting, one_time_in(choices, 2));
-    if (!fits_any_values(quarry->specimen.model))
-        math = LKS_MATH_PRECISE;
-    lks_status status = lks_model_set_math(quarry->specimen.model, math, err);
+    lks_status status = choose_math(quarry->specimen.model, math, err);
     if (status != LKS_OK) {
         lks_model_free(quarry->specimen.model);
         quarry->specimen.model = nullptr;
