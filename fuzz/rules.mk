@@ -57,6 +57,16 @@ fuzz:
 	@echo "Building the fuzzers in $(BUILD)/fuzz, and running each for $(FUZZ_SECONDS) s"
 	@$(call fuzz_with,fuzz,$(SANITIZE_asan)) --keep-going run-fuzzers run-example
 
+# The same from the objects of `make asan`, which need Clang and these counters, to save a build.
+COUNTERS := -fsanitize-coverage=inline-8bit-counters,pc-table
+.PHONY: asan-and-fuzz
+asan-and-fuzz: override SANITIZED_FLAGS += $(COUNTERS)
+asan-and-fuzz:
+	@$(SETUP) build test clang fuzz
+	@$(MAKE) $(AGAIN) CC=$(CLANG) SANITIZED_FLAGS='$(SANITIZED_FLAGS)' asan
+	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/asan CC=$(CLANG) CXX=clang++-$(LLVM) \
+	    CFLAGS='$(call sanitized_flags,asan)' CXXFLAGS='$(SANITIZE_asan)' --keep-going run-fuzzers
+
 fuzz-threads:
 	@$(SETUP) build clang fuzz
 	@$(call fuzz_with,fuzz-threads,$(SANITIZE_tsan)) TARGETS=graph run-fuzzers

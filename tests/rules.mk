@@ -45,10 +45,12 @@ SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-
 # Only tests that use the engine, or threads of their own, can race.
 ONLY_tsan = $(shell grep -l 'engine_create\|optimized_subject\|pool_create\|pthread_create' tests/test_*.c)
 
+sanitized_flags = -O1 -g1 $(SANITIZE_$1) $(SANITIZED_FLAGS)
+
 tsan asan:
 	@$(SETUP) build test sanitize
 	@echo "Building and running the tests in $(BUILD)/$@"
-	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$@ CFLAGS='-O1 -g1 $(SANITIZE_$@) $(SANITIZED_FLAGS)' \
+	@$(MAKE) $(AGAIN) BUILD=$(BUILD)/$@ CFLAGS='$(call sanitized_flags,$@)' \
 	    $(if $(ONLY_$@),TESTS='$(ONLY_$@:%.c=$(BUILD)/$@/%)') run-sanitized
 
 # Real threads, with regions and tasks so small that even these sizes have seams.
@@ -59,7 +61,9 @@ small_input = $(if $(filter transformer llama-tiny,$1),--shape input_ids=2x19,--
 
 run-sanitized: export TSAN_OPTIONS += halt_on_error=1
 run-sanitized: export UBSAN_OPTIONS += print_stacktrace=1
-run-sanitized: run-tests
-	@$(foreach model,$(BUILTINS), \
-	    $(BUILD)/lockstep check $(model) $(call small_input,$(model)) $(SEAMS) &&) \
-	    $(BUILD)/lockstep conform --jobs $(JOBS) --shard $(SANITIZED_SHARD)
+run-sanitized: run-tests $(BUILTINS:%=check-seams-%)
+	@$(BUILD)/lockstep conform --jobs $(JOBS) --shard $(SANITIZED_SHARD)
+
+check-seams-%: $(BUILD)/lockstep
+	@$< check $* $(call small_input,$*) $(SEAMS) >$(BUILD)/$*.log || { cat $(BUILD)/$*.log; exit 1; }
+	@echo "ok    $*: $$(tail -n 1 $(BUILD)/$*.log)"
