@@ -122,7 +122,9 @@ def try_edits(
             continue
         start = time.monotonic()
         with judge.tree.edited(edit):
-            if judge.tree.program() in (None, original):
+            program = judge.tree.program()
+            # A weaker memory order may change no instruction here, and still be a race.
+            if not program or (program == original and edit.kind != "synchronization"):
                 continue
             excused = edit.name in harmless and not args.only
             outcome = SURVIVED if excused else judge.outcome_of(edit)
