@@ -293,16 +293,6 @@ void engine_poison(lks_engine *engine, int byte)
     engine->poison = byte;
 }
 
-int engine_threads(const lks_engine *engine)
-{
-    return engine->shop.threads;
-}
-
-const char *engine_isa(const lks_engine *engine)
-{
-    return engine->shop.kernels->isa;
-}
-
 uint64_t engine_plan_count(const lks_engine *engine)
 {
     return engine->shop.plans_made;

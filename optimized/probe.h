@@ -48,8 +48,6 @@ lks_status engine_create(const lks_model *model, const lks_engine_options *optio
 /* From now on each run first fills all working memory with `byte`; -1 stops that. */
 void engine_poison(lks_engine *engine, int byte);
 
-int engine_threads(const lks_engine *engine);
-const char *engine_isa(const lks_engine *engine);
 /* The most bytes that the engine has held at once, without inputs and outputs. */
 size_t engine_peak_memory(const lks_engine *engine);
 /* How many plans it has made so far. */

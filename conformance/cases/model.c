@@ -30,6 +30,7 @@ const struct sweep model_sweeps[] = {
      "transpose:`Slice(Transpose(x), [-3], [46351], [0])`,gather:`Gather(x, [0,46340,-1])`,"
      "map:`Slice(Where(const bool[46351], x, u8[46351]), [-2], [46349], [0])`",
      "x = Concat(Expand(u8[46349,1], [46349,9]), Expand(u8[46342], [46349,46342]), axis=1); "
-     "return $use", .traits = SWEEP_FULL_ONLY | SWEEP_HUGE},
+     "return $use",
+     .traits = SWEEP_FULL_ONLY | SWEEP_HUGE},
     {0},
 };

@@ -2,6 +2,8 @@
 
 #include "ref/real.h"
 
+#include <assert.h>
+
 /* From this length on, the blocks of a line may be shared among tasks. */
 #define LONG_LINE (INT64_C(4) * SUM_BLOCK)
 #define FEW_LINES 256
@@ -234,6 +236,7 @@ static struct step *add_line_step(struct builder *b, const struct kernel *kernel
     struct step *step = add_step(b, kernel, p, 1, &out, in_count, in);
     step->grain[p->beside] = l->side_by_side ? SUM_LANES : 1;
     step->grain[l->axis] = out.dims[l->axis];
+    assert(l->axis >= 0);
     step->whole_axes = 1U << l->axis;
     return step;
 }
