@@ -60,7 +60,8 @@ const struct sweep fast_sweeps[] = {
            "scale:`Mul(y, const f32[$m,1,1])`,silu:`Mul(y, Sigmoid(y))`,kept:`return y, Relu(y)`,"
            "pool:`MaxPool(Relu(y), kernel_shape=[2,2], strides=[2,2])`,"
            "ragged_pool:`MaxPool(y, kernel_shape=[2,2], strides=[2,2], ceil_mode=1)`,"
-           "concat:`Concat(x, Relu(y), axis=1)`",
+           "norm:`Relu(Add(BatchNormalization(y, const f32[$m], const f32[$m], const f32[$m], "
+           "const f32[$m]~positive), x))`,concat:`Concat(x, Relu(y), axis=1)`",
      "x = f32[1,$c,$h,$w]~$data; y = " TILED("x") "; $f", FAST},
     /* Regions that the drawn configurations cut at any place, through tiles. */
     {"fast/winograd_chain",

@@ -40,6 +40,12 @@ const struct sweep fusion_sweeps[] = {
      "x = f32[2,$c,5,5]; Relu($op($conv, $w f32[$shape]))", .quick = 300},
     {"fusion/conv_grows", CONVS "c=1,9 shape=3x1x1x1,2x1x1x1x1,1x1x4x1",
      "x = f32[1,$c,1,7]; Relu(Add($conv, f32[$shape]))"},
+    {"fusion/near_silu",
+     CONVS "c=5,16 f=swapped:`Mul(Sigmoid(y), y)`,other:`Mul(x, Sigmoid(y))`,"
+           "kept:`s = Sigmoid(y); return Mul(y, s), s`,flipped:`Mul(y, Transpose(Sigmoid(y), "
+           "perm=[0,1,3,2]))`,"
+           "clipped:`y = Clip(Add(y, x), -1.0, 2.0); Mul(y, Sigmoid(y))`,tanh:`Mul(y, Tanh(y))`",
+     "x = f32[2,$c,7,7]; y = $conv; $f"},
     {"fusion/conv_batch_norm", CONVS "c=5,17 act=" ACTIVATIONS,
      "x = f32[2,$c,3,7]; y = BatchNormalization($conv, const f32[$c], const f32[$c], const "
      "f32[$c], "

@@ -27,7 +27,8 @@ enum tile_kind {
 /* What becomes of finished float sums, in this order. */
 struct tile_finish {
     const float *bias;
-    bool has_addend, relu, raises, lowers;
+    const float *centre, *gain, *shift; /* fma(x - centre, gain, shift), as a norm ends */
+    bool has_addend, relu, raises, lowers, silu;
     float low, high;
 };
 

@@ -1,7 +1,6 @@
 /* Sums, extremes, softmaxes and norms of lines, whichever way they lie. */
 #include "optimized/kernels/parts.h"
 
-#include "ref/polynomials.h"
 #include "ref/sums.h"
 
 #define SUM_VECTORS (SUM_LANES / LANES)

@@ -1,8 +1,6 @@
 /* Elementwise functions on runs of floats. */
 #include "optimized/kernels/parts.h"
 
-#include "ref/polynomials.h"
-
 #include <sleef.h>
 
 /* An instruction set names SLEEF's deterministic vector forms, or else gets the scalar ones. */

@@ -20,6 +20,13 @@
 #define UNROLL
 #endif
 
+#include "ref/polynomials.h"
+
+SPECIALIZED vf v_silu(vf x)
+{
+    return v_mul(x, v_sigmoid(x));
+}
+
 #define LINE_BYTES 64
 #define LINE_FLOATS 16
 

@@ -119,6 +119,10 @@ SPECIALIZED void finish(struct form f, const struct tile *t, sums_t sums)
     const struct tile_finish *how = t->finish;
     if (how->bias)
         UPDATE(v_add(x, load_vector(f, how->bias + t->column, v)))
+    if (how->centre)
+        UPDATE(v_fma(v_sub(x, load_vector(f, how->centre + t->column, v)),
+                     load_vector(f, how->gain + t->column, v),
+                     load_vector(f, how->shift + t->column, v)))
     if (how->has_addend)
         UPDATE(v_add(x, load_vector(f, t->addend[r < t->rows ? r : 0] + t->column, v)))
     if (how->relu)
@@ -200,6 +204,18 @@ int ISA(tile_rows)(enum tile_kind kind, int columns)
     return tall ? MAX_TILE_ROWS : ROWS;
 }
 
+/* This needs more registers than the sums leave, so it works on what they have just written. */
+[[gnu::noinline]] static void apply_silu(const struct tile *t)
+{
+    for (int at = 0; at < t->columns; at += LANES) {
+        int lanes = (int)min64(LANES, t->columns - at);
+        for (int r = 0; r < t->rows; r++) {
+            float *y = t->out[r] + t->column + at;
+            v_store_part(y, v_silu(v_load_part(y, lanes)), lanes);
+        }
+    }
+}
+
 void ISA(tile)(enum tile_kind kind, const struct tile *tile)
 {
     int rows = tile->rows;
@@ -212,4 +228,6 @@ void ISA(tile)(enum tile_kind kind, const struct tile *tile)
         (rows > 1 ? pairs_full : pairs_row)(tile);
     else
         (kind == TILE_DEPTHWISE ? depthwise : maximum)(tile);
+    if (tile->finish && tile->finish->silu)
+        apply_silu(tile);
 }

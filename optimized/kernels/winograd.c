@@ -128,6 +128,10 @@ SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64
                 fetch((uintptr_t)(to->rows[i] + at) +
                       (uintptr_t)(side * to->stride * (int64_t)sizeof(float)));
             vf x = v_add(y[i], bias);
+            if (how.centre)
+                x = v_fma(v_sub(x, v_load_part(how.centre + channel, lanes)),
+                          v_load_part(how.gain + channel, lanes),
+                          v_load_part(how.shift + channel, lanes));
             if (how.has_addend)
                 x = v_add(
                     x, v_load_part(to->addends[i] + (j - to->first) * to->addend_stride + channel,
@@ -135,6 +139,7 @@ SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64
             x = how.relu ? v_relu(x) : x;
             x = how.raises ? v_at_least(x, v_set(how.low)) : x;
             x = how.lowers ? v_at_most(x, v_set(how.high)) : x;
+            x = how.silu ? v_silu(x) : x;
             v_store_part(to->rows[i] + at, x, lanes);
         }
         trouble = v_fma(total, v_set(0), trouble);
@@ -147,7 +152,7 @@ SPECIALIZED bool output(int side, const struct patch *to, int64_t column, struct
 {
     const struct tile_finish usual = {.bias = finish->bias, .relu = true};
     bool is_usual = finish->relu && !finish->has_addend && !finish->raises && !finish->lowers &&
-                    is_whole(to, side);
+                    !finish->centre && !finish->silu && is_whole(to, side);
     vf trouble = v_set(0);
     for (int64_t at = 0; at < from.count; at += LANES) {
         int lanes = (int)min64(LANES, from.count - at);

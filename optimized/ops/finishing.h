@@ -1,4 +1,4 @@
-/* The bias, residual sum and activation that a kernel applies to its sums while they are in
+/* The bias, norm, residual sum and activation that a kernel applies to its sums while they are in
  * registers. */
 #ifndef OPTIMIZED_OPS_FINISHING_H
 #define OPTIMIZED_OPS_FINISHING_H
@@ -7,12 +7,12 @@
 
 struct finishing {
     struct tile_finish finish;
-    int bias, addend; /* the registers of those operands, or 0 */
+    int bias, centre, gain, shift, addend; /* the registers of those operands, or 0 */
 };
 
 /* A kernel's `absorb`, for a step whose unit axis is its channels. */
 int finishing_absorb(struct finishing *f, const struct step *step, int count);
-/* With the bias starting at the task's first channel. */
+/* With each list starting at the task's first channel. */
 struct tile_finish finishing_for(const struct finishing *f, const struct task *task);
 
 /* The output itself, if there are none. */

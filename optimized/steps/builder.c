@@ -174,6 +174,7 @@ struct step *add_step(struct builder *b, const struct kernel *kernel, void *para
     }
     for (int i = 0; i < out_count; i++) {
         step->out[i] = out[i];
+        out[i].buffer->last_writer = step;
         if (origin > out[i].buffer->origin)
             out[i].buffer->origin = origin;
     }
@@ -219,8 +220,18 @@ struct slot map1(struct builder *b, enum map_op op, struct slot x)
     return map(b, op, 1, &x);
 }
 
+static bool is_sigmoid_of(const struct slot *y, const struct slot *x)
+{
+    const struct step *writer = y->buffer->last_writer;
+    return writer && writer->expression.count == 1 && writer->expression.code->op == MAP_sigmoid &&
+           slot_equal(writer->out, y) && slot_equal(writer->in, x);
+}
+
+/* Exporters spell SiLU in two nodes. As one function it reads its operand once, and so fuses. */
 struct slot map2(struct builder *b, enum map_op op, struct slot x, struct slot y)
 {
+    if (op == MAP_mul && (is_sigmoid_of(&y, &x) || is_sigmoid_of(&x, &y)))
+        return map1(b, MAP_silu, is_sigmoid_of(&y, &x) ? x : y);
     return map(b, op, 2, (struct slot[]){x, y});
 }
 
