@@ -5,7 +5,7 @@
 #include "optimized/ops/contraction.h"
 #include "optimized/ops/matmul.h"
 #include "optimized/ops/table.h"
-#include "ref/activations.h"
+#include "ref/rules/activations.h"
 
 #include <string.h>
 

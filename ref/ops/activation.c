@@ -1,6 +1,6 @@
 /* Activation functions, with Clip and Dropout. */
-#include "ref/activations.h"
 #include "ref/ops/map.h"
+#include "ref/rules/activations.h"
 #include "ref/rules/elementwise.h"
 
 #include <float.h>

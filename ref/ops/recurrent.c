@@ -4,8 +4,8 @@
  * A gate's input is (x W' + Wb) + (h R' + Rb), where each product is a chain of its own, and a
  * missing bias adds nothing. It is clipped before its activation.
  */
-#include "ref/activations.h"
 #include "ref/ops/contraction.h"
+#include "ref/rules/activations.h"
 #include "ref/rules/copy.h"
 #include "ref/rules/recurrence.h"
 

@@ -1,6 +1,6 @@
 /* The formulas of the activations that recurrent cells use too. */
-#ifndef REF_ACTIVATIONS_H
-#define REF_ACTIVATIONS_H
+#ifndef REF_RULES_ACTIVATIONS_H
+#define REF_RULES_ACTIVATIONS_H
 
 #include "ref/elementary.h"
 #include "ref/rules/recurrence.h"
