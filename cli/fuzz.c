@@ -69,6 +69,7 @@ static lks_status run_hunt(const struct options *options, struct vocabulary *voc
                         options->shard_index,
                         options->shard_count,
                         options->output ? options->output : "findings",
+                        .list_only = options->no_shrink,
                         .progress = show_progress};
     double start = system_now_ms();
     TRY(vocabulary_create(vocabulary, options->ops, options->opset, err));
@@ -111,5 +112,5 @@ const struct command fuzz_command = {
     "  lockstep fuzz --cases 100000 --ops Conv,Relu,Add --shard 1/4",
     .options = WITH_RUNNER | WITH_FINDINGS | WITH(SEED) | WITH(OUTPUT) | WITH(CASES) |
                WITH(SECONDS) | WITH(FIRST) | WITH(OPS) | WITH(OPSET) | WITH(SHARD) |
-               WITH(FAIL_FAST),
+               WITH(FAIL_FAST) | WITH(NO_SHRINK),
     .run = run};

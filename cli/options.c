@@ -235,6 +235,8 @@ static const struct option_row rows[OPTION_COUNT] = {
                              FIELD(record_known)},
     [OPTION_FAIL_FAST] = {"fail-fast", nullptr, "stop at the first failure", read_flag,
                           FIELD(fail_fast)},
+    [OPTION_NO_SHRINK] = {"no-shrink", nullptr, "list every graph that fails, and save none",
+                          read_flag, FIELD(no_shrink)},
     [OPTION_FORCE] = {"force", nullptr, "replace what is already there", read_flag, FIELD(force)},
     [OPTION_JSON] = {"json", "FILE", "write the results as JSON; - is standard output", read_path,
                      FIELD(json)},

@@ -45,6 +45,7 @@ enum option_id {
     OPTION_KNOWN,
     OPTION_RECORD_KNOWN,
     OPTION_FAIL_FAST,
+    OPTION_NO_SHRINK,
     OPTION_FORCE,
     OPTION_JSON,
     OPTION_JUNIT,
@@ -89,7 +90,7 @@ struct options {
     uint64_t first;
     const char *ops, *format;
     int shard_index, shard_count; /* --shard 1/4 is index 0 of 4 */
-    bool quick, full, background, list, show, no_skips, fail_fast, force;
+    bool quick, full, background, list, show, no_skips, fail_fast, no_shrink, force;
 };
 
 struct option_row {

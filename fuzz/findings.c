@@ -20,7 +20,7 @@ lks_status findings_add(struct findings *findings, uint64_t number, const struct
     struct signature signature = signature_of(verdict);
     struct group *group = nullptr;
     int alike = 0;
-    for (int i = 0; i < findings->count; i++) {
+    for (int i = 0; !findings->ungrouped && i < findings->count; i++) {
         if (strcmp(findings->groups[i].signature.text, signature.text) == 0) {
             group = &findings->groups[i];
             alike++;
@@ -61,7 +61,7 @@ static const char *group_name(const struct reporting *r, const struct group *gro
                         more);
 }
 
-/* For a failure with no graph to show: the generator's own, or the reference's within it. */
+/* Also for a failure with no graph to show: the generator's own, or the reference's within it. */
 static lks_status add_unsaved(struct reporting *r, const struct group *group)
 {
     const char **words, *name = group_name(r, group, "");
@@ -122,7 +122,7 @@ static lks_status add_group(struct reporting *r, const struct group *group)
     const struct campaign *campaign = r->hunt->campaign;
     for (int64_t i = 1; i < group->count; i++)
         TRY(report_count(r->report, &(struct verdict){OUTCOME_FAILED}, r->err));
-    if (group->number == NO_GRAPH || !group->verdict->failure.config.threads)
+    if (r->hunt->list_only || group->number == NO_GRAPH || !group->verdict->failure.config.threads)
         return add_unsaved(r, group);
     struct choices choices = graph_choices(campaign->sitting.seed, group->number);
     struct quarry quarry;

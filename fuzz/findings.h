@@ -15,8 +15,9 @@ struct group {
     struct verdict *verdict; /* on the first */
 };
 
-/* Zero it to start, and free it with arena_free. */
+/* Zero all but `ungrouped` to start, and free it with arena_free. */
 struct findings {
+    bool ungrouped; /* each failure is a group of its own */
     struct arena arena;
     struct group *groups;
     int count;

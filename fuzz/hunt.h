@@ -14,6 +14,7 @@ struct hunt {
     int seconds;    /* 0 is no limit */
     int shard_index, shard_count;
     const char *folder; /* for findings; made only if there is one */
+    bool list_only;     /* every failure gets an entry, and none is shrunk or saved */
     /* The words of a command that makes the same graphs, before --first and --cases. */
     const char *const *replay;
     int replay_count;

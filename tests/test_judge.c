@@ -166,6 +166,25 @@ static void only_an_inexact_tie_is_undecidable(void **)
                  "1 of 1");
 }
 
+static void only_a_result_with_the_scale_zero_is_open(void **)
+{
+    expect_noted(judge_values("plain", "QuantizeLinear(input [1.0,-1.0], input 0.0)", "u8{7,7}"), 2,
+                 0);
+#define PRODUCT(a_scale, y_scale)                                                                  \
+    "QLinearMatMul(input u8[1,1]{2}, input " a_scale ", input u8[]{0}, input u8[1,1]{3}, "         \
+    "input 1.0, input u8[]{0}, input " y_scale ", input u8[]{5})"
+    expect_noted(judge_values("plain", PRODUCT("1.0", "0.0"), "u8[1,1]{7}"), 1, 0);
+    expect_noted(judge_values("plain", PRODUCT("0.0", "1.0"), "u8[1,1]{5}"), 0, 0);
+    expect_wrong(judge_values("plain", PRODUCT("0.0", "1.0"), "u8[1,1]{7}"), "1 of 1");
+#define SUM(a_scale, c_scale)                                                                      \
+    "com.microsoft.QLinearAdd(input u8{2}, input " a_scale ", input u8[]{0}, input u8{3}, "        \
+    "input 1.0, input u8[]{0}, input " c_scale ", input u8[]{5})"
+    expect_noted(judge_values("plain", SUM("1.0", "0.0"), "u8{7}"), 1, 0);
+    expect_wrong(judge_values("plain", SUM("0.0", "1.0"), "u8{7}"), "1 of 1");
+    expect_wrong(judge_values("plain", "DequantizeLinear(input u8{2}, input 0.0)", "[1.0]"),
+                 "1 of 1");
+}
+
 static void a_transform_may_round_its_angles(void **)
 {
     expect_noted(judge_scaled("plain", "DFT(input f32[1,75,1])", 1 + 0x1p-16), 0, 0);
@@ -258,6 +277,7 @@ int main(void)
         cmocka_unit_test(a_declaration_sets_another_yardstick),
         cmocka_unit_test(what_onnx_leaves_open_is_noted),
         cmocka_unit_test(only_an_inexact_tie_is_undecidable),
+        cmocka_unit_test(only_a_result_with_the_scale_zero_is_open),
         cmocka_unit_test(a_transform_may_round_its_angles),
         cmocka_unit_test(a_node_may_allow_itself_a_lower_precision),
         cmocka_unit_test(a_gate_inside_a_node_has_an_absolute_floor),

@@ -110,14 +110,15 @@ static void a_fault_of_two_nodes_keeps_both(void **)
     shrink_network(&(struct plant){"b", spoil_pair}, expect_pair);
 }
 
-static struct hunt hunt_with(const struct plant *plant, int shard, int shards,
+static struct hunt hunt_with(const struct plant *plant, int shard, int shards, bool list_only,
                              struct report *report)
 {
     struct subject subject = planted_subject(plant);
     struct campaign campaign = campaign_on(&subject);
     struct vocabulary vocabulary;
     assert_ok(vocabulary_create(&vocabulary, "Conv,Relu,Add,Mul,Sigmoid,MaxPool", 0, &err), err);
-    struct hunt hunt = {&campaign, &vocabulary, 0, 101, 0, shard, shards, "my finds", replay, 2};
+    struct hunt hunt = {&campaign, &vocabulary, 0,         101,    0, shard,
+                        shards,    "my finds",  list_only, replay, 2};
     assert_ok(hunt_run(&hunt, report, &err), err);
     assert_int_equal(report->totals.passed + report->totals.failed + report->totals.skipped,
                      hunt.graphs);
@@ -130,7 +131,7 @@ static void fuzzing_groups_saves_and_replays_a_fault(void **)
     const struct plant plant = {"Sigmoid", spoil_tail};
     const char *folder = "my finds/wrong-Sigmoid-1";
     struct report report = {0};
-    assert_int_equal(hunt_with(&plant, 0, 1, &report).graphs, 101);
+    assert_int_equal(hunt_with(&plant, 0, 1, false, &report).graphs, 101);
     assert_true(report.totals.failed > 1);
     assert_int_equal(scratch_count("my finds"), 1);
     const struct entry *entry = &report.entries[report.entry_count - 1];
@@ -155,12 +156,32 @@ static void fuzzing_groups_saves_and_replays_a_fault(void **)
     report_free(&report);
 }
 
+static void fuzzing_can_list_every_failure_and_save_none(void **)
+{
+    struct report report = {0};
+    hunt_with(&(struct plant){"Sigmoid", spoil_tail}, 0, 1, true, &report);
+    int listed = 0;
+    for (int i = 0; i < report.entry_count; i++) {
+        const struct entry *entry = &report.entries[i];
+        if (!entry->failure)
+            continue;
+        char words[64];
+        snprintf(words, sizeof words, "--first %s --cases 1", entry->name + strlen("graph "));
+        assert_contains(entry->replay, words);
+        listed++;
+    }
+    assert_true(listed > 1);
+    assert_int_equal(listed, report.totals.failed);
+    assert_int_equal(scratch_count("."), 0);
+    report_free(&report);
+}
+
 static void shards_divide_the_graphs(void **)
 {
     struct report whole = {0}, parts = {0};
-    int64_t nodes = hunt_with(&(struct plant){0}, 0, 1, &whole).nodes;
+    int64_t nodes = hunt_with(&(struct plant){0}, 0, 1, false, &whole).nodes;
     for (int shard = 0; shard < 3; shard++) {
-        nodes -= hunt_with(&(struct plant){0}, shard, 3, &parts).nodes;
+        nodes -= hunt_with(&(struct plant){0}, shard, 3, false, &parts).nodes;
         whole.totals.elements_compared -= parts.totals.elements_compared;
         report_free(&parts);
         parts = (struct report){0};
@@ -219,6 +240,7 @@ int main(void)
         cmocka_unit_test(a_crash_shrinks_too),
         cmocka_unit_test(a_fault_of_two_nodes_keeps_both),
         scratch_test(fuzzing_groups_saves_and_replays_a_fault),
+        scratch_test(fuzzing_can_list_every_failure_and_save_none),
         scratch_test(shards_divide_the_graphs),
         scratch_test(a_model_is_shrunk_into_a_new_folder),
         cmocka_unit_test_setup_teardown(the_commands_run, shell_enter, shell_leave),
