@@ -2,7 +2,7 @@
 #ifndef CONFORMANCE_SUBJECT_H
 #define CONFORMANCE_SUBJECT_H
 
-#include "conformance/judge/arithmetic.h"
+#include "conformance/arithmetic.h"
 #include "conformance/verdict.h"
 #include "optimized/probe.h"
 

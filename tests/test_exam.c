@@ -1,6 +1,6 @@
 /* Each property of the examination fails for a subject with that fault, and for no other. */
 #include "conformance/caller_mode.h"
-#include "conformance/exam.h"
+#include "conformance/exam/exam.h"
 #include "model/integers.h"
 #include "tests/support/expect.h"
 #include "tests/support/models.h"

@@ -1,6 +1,6 @@
 /* What the reference gives on windows is what it gives on the whole picture, or it is refused. */
 #include "conformance/builtin.h"
-#include "conformance/exam.h"
+#include "conformance/exam/exam.h"
 #include "conformance/windows.h"
 #include "tests/support/expect.h"
 #include "tests/support/models.h"

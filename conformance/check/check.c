@@ -1,7 +1,7 @@
 #include "conformance/check/check.h"
 
 #include "conformance/decode/feedings.h"
-#include "conformance/exam.h"
+#include "conformance/exam/exam.h"
 #include "conformance/runner/workers.h"
 #include "model/system.h"
 

@@ -1,6 +1,6 @@
 #include "conformance/judge/family.h"
 
-#include "conformance/judge/arithmetic.h"
+#include "conformance/arithmetic.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef CONFORMANCE_JUDGE_LEEWAY_H
 #define CONFORMANCE_JUDGE_LEEWAY_H
 
-#include "conformance/judge/arithmetic.h"
+#include "conformance/arithmetic.h"
 #include "conformance/judge/operands.h"
 
 /* Gives them slack in `standards`, which has one for each output port. */

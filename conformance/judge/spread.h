@@ -5,7 +5,7 @@
 #ifndef CONFORMANCE_JUDGE_SPREAD_H
 #define CONFORMANCE_JUDGE_SPREAD_H
 
-#include "conformance/judge/arithmetic.h"
+#include "conformance/arithmetic.h"
 #include "conformance/judge/standard.h"
 #include "ref/interpreter.h"
 

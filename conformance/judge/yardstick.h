@@ -2,7 +2,7 @@
 #ifndef CONFORMANCE_JUDGE_YARDSTICK_H
 #define CONFORMANCE_JUDGE_YARDSTICK_H
 
-#include "conformance/judge/arithmetic.h"
+#include "conformance/arithmetic.h"
 #include "conformance/judge/operands.h"
 
 enum purpose {

@@ -2,7 +2,7 @@
 #ifndef CONFORMANCE_RUNNER_SITTING_H
 #define CONFORMANCE_RUNNER_SITTING_H
 
-#include "conformance/exam.h"
+#include "conformance/exam/exam.h"
 #include "lockstep/ref.h"
 
 #define QUICK_DRAWS 3

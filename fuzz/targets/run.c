@@ -1,5 +1,5 @@
 /* Any model that loads either runs to the same bits on both engines, or is refused. */
-#include "conformance/exam.h"
+#include "conformance/exam/exam.h"
 #include "conformance/job.h"
 #include "fuzz/targets/targets.h"
 

@@ -1,9 +1,9 @@
-#include "conformance/diagnose.h"
+#include "conformance/exam/diagnose.h"
 
-#include "conformance/culprit.h"
 #include "conformance/difference.h"
+#include "conformance/exam/culprit.h"
+#include "conformance/exam/trial.h"
 #include "conformance/text.h"
-#include "conformance/trial.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Finding the first node that goes wrong, by making values inside the graph outputs. */
-#ifndef CONFORMANCE_CULPRIT_H
-#define CONFORMANCE_CULPRIT_H
+#ifndef CONFORMANCE_EXAM_CULPRIT_H
+#define CONFORMANCE_EXAM_CULPRIT_H
 
-#include "conformance/session.h"
+#include "conformance/exam/session.h"
 
 struct culprit {
     int value; /* the earliest that was seen to be bad */

@@ -1,9 +1,9 @@
 /* One open instance of a subject, whose every run is checked. */
-#ifndef CONFORMANCE_SESSION_H
-#define CONFORMANCE_SESSION_H
+#ifndef CONFORMANCE_EXAM_SESSION_H
+#define CONFORMANCE_EXAM_SESSION_H
 
 #include "conformance/caller_mode.h"
-#include "conformance/scene.h"
+#include "conformance/exam/scene.h"
 
 /* Why a session ended early: a fault of the subject's, or else a refusal. */
 struct finding {

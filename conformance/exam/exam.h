@@ -1,6 +1,6 @@
 /* The examination: one model, on given inputs, under a list of configurations. */
-#ifndef CONFORMANCE_EXAM_H
-#define CONFORMANCE_EXAM_H
+#ifndef CONFORMANCE_EXAM_EXAM_H
+#define CONFORMANCE_EXAM_EXAM_H
 
 #include "conformance/subject.h"
 #include "conformance/verdict.h"

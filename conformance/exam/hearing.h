@@ -2,10 +2,10 @@
  * The judge's part in an examination. Outputs that it finds right become what the scene expects, so
  * that every later run is compared bit for bit, and judged again only if it differs.
  */
-#ifndef CONFORMANCE_JUDGE_HEARING_H
-#define CONFORMANCE_JUDGE_HEARING_H
+#ifndef CONFORMANCE_EXAM_HEARING_H
+#define CONFORMANCE_EXAM_HEARING_H
 
-#include "conformance/session.h"
+#include "conformance/exam/session.h"
 
 /* A setup's on_node, with the session as its witness. */
 lks_status hearing_see_node(void *session, const struct node *node, const lks_tensor *inputs,

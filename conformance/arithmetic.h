@@ -1,6 +1,6 @@
 /* What an engine says of its arithmetic, which decides the yardstick that it is held to. */
-#ifndef CONFORMANCE_JUDGE_ARITHMETIC_H
-#define CONFORMANCE_JUDGE_ARITHMETIC_H
+#ifndef CONFORMANCE_ARITHMETIC_H
+#define CONFORMANCE_ARITHMETIC_H
 
 #include "model/dtype.h"
 #include "model/error.h"

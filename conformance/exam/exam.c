@@ -1,8 +1,8 @@
-#include "conformance/exam.h"
+#include "conformance/exam/exam.h"
 
-#include "conformance/diagnose.h"
+#include "conformance/exam/diagnose.h"
+#include "conformance/exam/trial.h"
 #include "conformance/text.h"
-#include "conformance/trial.h"
 #include "model/fpmode.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "conformance/trial.h"
+#include "conformance/exam/trial.h"
 
-#include "conformance/judge/hearing.h"
+#include "conformance/exam/hearing.h"
 
 #include <pthread.h>
 #include <string.h>

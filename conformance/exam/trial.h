@@ -1,8 +1,8 @@
 /* Putting a subject through one configuration. */
-#ifndef CONFORMANCE_TRIAL_H
-#define CONFORMANCE_TRIAL_H
+#ifndef CONFORMANCE_EXAM_TRIAL_H
+#define CONFORMANCE_EXAM_TRIAL_H
 
-#include "conformance/session.h"
+#include "conformance/exam/session.h"
 
 /* What a trial shows of the subject on the way. Any field may be NULL. */
 struct trial_watch {

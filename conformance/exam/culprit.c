@@ -2,9 +2,9 @@
  * A bisection over the nodes that the bad output depends on. A probe exposes only the values that
  * cross one cut of the graph, which leaves most fusions and most of the memory plan as they were.
  */
-#include "conformance/culprit.h"
+#include "conformance/exam/culprit.h"
 
-#include "conformance/trial.h"
+#include "conformance/exam/trial.h"
 
 #define MAX_PROBES 40
 

@@ -1,4 +1,4 @@
-#include "conformance/judge/hearing.h"
+#include "conformance/exam/hearing.h"
 
 #include "conformance/difference.h"
 #include "conformance/judge/whole.h"

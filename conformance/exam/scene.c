@@ -1,4 +1,4 @@
-#include "conformance/scene.h"
+#include "conformance/exam/scene.h"
 
 #include "conformance/crop.h"
 #include "conformance/difference.h"

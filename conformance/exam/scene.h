@@ -1,8 +1,8 @@
 /* The sets of inputs that an examination runs, each with the outputs that it must give. */
-#ifndef CONFORMANCE_SCENE_H
-#define CONFORMANCE_SCENE_H
+#ifndef CONFORMANCE_EXAM_SCENE_H
+#define CONFORMANCE_EXAM_SCENE_H
 
-#include "conformance/exam.h"
+#include "conformance/exam/exam.h"
 #include "conformance/judge/spread.h"
 #include "conformance/stage.h"
 #include "model/names.h"

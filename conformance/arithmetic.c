@@ -1,4 +1,4 @@
-#include "conformance/judge/arithmetic.h"
+#include "conformance/arithmetic.h"
 
 #include "model/integers.h"
 

@@ -1,7 +1,7 @@
-#include "conformance/session.h"
+#include "conformance/exam/session.h"
 
 #include "conformance/difference.h"
-#include "conformance/judge/hearing.h"
+#include "conformance/exam/hearing.h"
 #include "conformance/text.h"
 #include "model/fpmode.h"
 #include "model/system.h"
