@@ -45,13 +45,6 @@ static inline void copy_strided(real *restrict to, int64_t to_step, const real *
             to[j * to_step] = from[j * from_step];
 }
 
-/* gcc keeps a strip in registers only if told to unroll its loops, and clang only if not told. */
-#ifdef __clang__
-#define UNROLLED
-#else
-#define UNROLLED _Pragma("GCC unroll 8")
-#endif
-
 /*
  * Adds `count` terms to each chain of a strip. Inlined, its sums would not stay in registers. The
  * strips are on its caller's stack, where ThreadSanitizer would spend most of its time in vain.
@@ -61,9 +54,11 @@ chain_extend(struct strip *restrict chain, const real *restrict a, int64_t a_ste
              const struct strip *restrict b, int64_t count)
 {
     for (int64_t t = 0; t < count; t++) {
-        UNROLLED
-        for (int j = 0; j < STRIP; j++)
-            chain->lane[j] = real_fma(a[t * a_step], b[t].lane[j], chain->lane[j]);
+        /* gcc keeps a strip in registers only if an unrolled loop goes over its vectors. */
+#pragma GCC unroll 8
+        for (int first = 0; first < STRIP; first += STRIP / 8)
+            for (int j = first; j < first + STRIP / 8; j++)
+                chain->lane[j] = real_fma(a[t * a_step], b[t].lane[j], chain->lane[j]);
     }
 }
 
