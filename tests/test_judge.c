@@ -44,8 +44,9 @@ static struct trial_result judge_values(const char *words, const char *script, c
     return r;
 }
 
-/* The reference's result, times `factor`. */
-static struct trial_result judge_scaled(const char *words, const char *script, double factor)
+/* The reference's result, times `factor`, with `step` added to one element. */
+static struct trial_result judge_changed(const char *words, const char *script, double factor,
+                                         int64_t element, double step)
 {
     struct specimen s;
     lks_ref *ref;
@@ -55,12 +56,17 @@ static struct trial_result judge_scaled(const char *words, const char *script, d
     assert_ok(lks_ref_create(s.model, 0, &ref, &err), err);
     assert_ok(lks_ref_run(ref, s.sets[0], &y, nullptr, &err), err);
     for (int64_t i = 0; i < tensor_count(&y); i++)
-        tensor_set_double(&y, i, factor * tensor_double(&y, i));
+        tensor_set_double(&y, i, factor * tensor_double(&y, i) + (i == element ? step : 0));
     struct trial_result r = judge(words, script, &y);
     lks_tensor_free(&y);
     lks_ref_free(ref);
     lks_model_free(s.model);
     return r;
+}
+
+static struct trial_result judge_scaled(const char *words, const char *script, double factor)
+{
+    return judge_changed(words, script, factor, 0, 0);
 }
 
 static void expect_wrong(struct trial_result r, const char *words)
@@ -147,6 +153,8 @@ static void what_onnx_leaves_open_is_noted(void **)
     const char *tie = "y, i = MaxPool(input f32[1,1,4]{5,5,1,2}, kernel_shape=[2], strides=[2])";
     expect_noted(judge_values("plain", tie, "f32[1,1,2]{5,2}, i64[1,1,2]{1,3}"), 1, 0);
     expect_wrong(judge_values("plain", tie, "f32[1,1,2]{5,2}, i64[1,1,2]{0,2}"), "1 of 2");
+    const char *zeros = "y, i = MaxPool(input f32[1,1,3]{-0.0,0,-1}, kernel_shape=[3])";
+    expect_noted(judge_values("plain", zeros, "f32[1,1,1]{0}, i64[1,1,1]{0}"), 1, 0);
     const char *twice = "ScatterElements(input [0.0,0.0], input [0,0,1], input [1.0,2.0,3.0])";
     expect_noted(judge_values("plain", twice, "[1.0,3.0]"), 1, 0);
     expect_wrong(judge_values("plain", twice, "[2.0,2.0]"), "1 of 2");
@@ -189,6 +197,10 @@ static void a_transform_may_round_its_angles(void **)
 {
     expect_noted(judge_scaled("plain", "DFT(input f32[1,75,1])", 1 + 0x1p-16), 0, 0);
     expect_wrong(judge_scaled("plain", "DFT(input f32[1,75,1])", 1 + 0x1p-12), "yardsticks");
+    /* No real input moves the imaginary part of the middle bin, but a rounded angle does. */
+    const char *level = "DFT(input f32[1,256,1]~offset)";
+    expect_noted(judge_changed("plain", level, 1, 2 * 128 + 1, 1), 0, 0);
+    expect_wrong(judge_changed("plain", level, 1, 2 * 128 + 1, 10), "1 of 512");
     /* A long batch is no excuse. */
     expect_wrong(judge_scaled("plain", "DFT(input f32[999,4,1])", 1 + 0x1p-14), "yardsticks");
 }
@@ -249,6 +261,33 @@ static void a_norm_may_give_nan_only_if_its_squares_overflow(void **)
     expect_wrong(judge_values("plain", large, "f32[1,2]{nan,nan}"), "NaN");
 }
 
+static void a_transform_or_a_cell_may_give_nan_only_if_its_sums_overflow(void **)
+{
+    const char *nans = "f32[1,2,2]{nan,nan,nan,nan}";
+    assert_int_equal(judge_values("plain", "DFT(input f32[1,2,1]{3e38,3e38})", nans).status,
+                     LKS_OK);
+    expect_wrong(judge_values("plain", "DFT(input f32[1,2,1]{3e9,3e9})", nans), "NaN");
+    expect_noted(judge_values("plain",
+                              "Det(input f32[3,3]{0,0,0,3e38,3e38,3e38,-3e38,-3e38,-3e38})",
+                              "f32[]{nan}"),
+                 1, 0);
+    expect_wrong(judge_values("plain", "Det(input f32[3,3]{0,0,0,3,3,3,-3,-3,-3})", "f32[]{nan}"),
+                 "NaN");
+#define CELL(x)                                                                                    \
+    "RNN(input f32[1,1,4]{" x "}, input f32[1,1,4]{1,1,-1,-1}, input f32[1,1,1]{1}, "              \
+    "hidden_size=1)"
+    expect_noted(judge_values("plain", CELL("3e38,3e38,2e38,2e38"), "f32[1,1,1,1]{nan}"), 1, 0);
+    expect_wrong(judge_values("plain", CELL("3,3,2,2"), "f32[1,1,1,1]{nan}"), "NaN");
+}
+
+static void fast_gelu_is_defined_with_short_constants(void **)
+{
+    const char *gelu = "com.microsoft.FastGelu(input f64[1]{1})";
+    /* 0.5 * (1 + tanh(0.797885 + 0.035677)) */
+    expect_noted(judge_values("plain", gelu, "f64[1]{0.8411919989}"), 0, 0);
+    expect_wrong(judge_values("plain", gelu, "f64[1]{0.8412}"), "1 of 1");
+}
+
 static void a_pool_is_open_where_same_would_crop(void **)
 {
 #define STRIDED "kernel_shape=[1], strides=[3], auto_pad=SAME_UPPER)"
@@ -285,6 +324,8 @@ int main(void)
         cmocka_unit_test(a_cache_is_open_only_past_the_tokens),
         cmocka_unit_test(a_mean_or_a_transform_may_make_a_nan_of_an_infinity),
         cmocka_unit_test(a_norm_may_give_nan_only_if_its_squares_overflow),
+        cmocka_unit_test(a_transform_or_a_cell_may_give_nan_only_if_its_sums_overflow),
+        cmocka_unit_test(fast_gelu_is_defined_with_short_constants),
         cmocka_unit_test(a_pool_is_open_where_same_would_crop),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };

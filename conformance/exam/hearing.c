@@ -64,8 +64,8 @@ static bool judge_outputs(struct session *s, struct scene *scene, const struct s
     struct spread *spread = &scene->spread;
     lks_error err;
     if (!spread->ref)
-        *spread =
-            (struct spread){scenes->ref, court.arithmetic, nullptr, scene->inputs, exam->stop};
+        *spread = (struct spread){scenes->ref,   court.arithmetic, nullptr,
+                                  scene->inputs, exam->stop,       scene->expected};
     bool thorough = scene == &scenes->main && !scene->reference;
     lks_status status = judge_whole(&cutting, spread, thorough, &scenes->judgement.overall, &err);
     return session_accepts(s, status, &err);

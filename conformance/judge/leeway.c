@@ -116,7 +116,7 @@ static double scaled(const struct change *change, double x, int64_t)
     return change->a == 0 ? change->b : change->a * x + change->b;
 }
 
-/* Later elements, of a in all, grow by a hair more than earlier ones. */
+/* Later elements, of |a| in all, move by a hair more than earlier ones, and down if a < 0. */
 static double tie_broken(const struct change *change, double x, int64_t i)
 {
     x = fmax(x, -1e300);
@@ -207,7 +207,8 @@ static bool is_huge(double x, lks_dtype dtype)
 static lks_status allow_special_values(const struct granting *g)
 {
     if (g->family == FAMILY_NORMALIZES ||
-        op_is_among(g->o->node->op, " SkipLayerNormalization SkipSimplifiedLayerNormalization "))
+        op_is_among(g->o->node->op, " SkipLayerNormalization SkipSimplifiedLayerNormalization "
+                                    "DFT STFT Det RNN GRU LSTM "))
         g->standards[0].smears = operands_any(g->o, is_huge);
     bool has_nan = operands_any(g->o, is_nan), has_infinity = operands_any(g->o, is_infinite);
     if (has_nan)
@@ -217,14 +218,18 @@ static lks_status allow_special_values(const struct granting *g)
     return has_nan || has_infinity ? allow_other_formulas(g, has_infinity) : LKS_OK;
 }
 
-/* MaxPool may give the index of any of equal maxima. */
+/* MaxPool may give the index of any of equal maxima, and to it -0 and +0 may be equal. */
 static lks_status allow_any_tie(const struct granting *g)
 {
-    struct operands other;
-    TRY(operands_copy(g->o, &other));
-    TRY(operands_change(&other, 0, LKS_FLOAT64,
-                        &(struct change){tie_broken, (double)tensor_count(&other.in[0])}));
-    return allow_like(g, &other, 1, ANY_OPEN);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        struct operands other;
+        TRY(operands_copy(g->o, &other));
+        TRY(operands_change(
+            &other, 0, LKS_FLOAT64,
+            &(struct change){tie_broken, sign * (double)tensor_count(&other.in[0])}));
+        TRY(allow_like(g, &other, 1, ANY_OPEN));
+    }
+    return LKS_OK;
 }
 
 /* Of several updates to one element any may win. Scattering ones onto zeros counts them. */

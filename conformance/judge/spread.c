@@ -194,7 +194,7 @@ lks_status spread_apply(struct spread *s, const lks_tensor *outputs, int poison,
 {
     s->count = s->node ? s->node->output_count : s->ref->program.model->graph.output_count;
     if (!s->standards) {
-        TRY(add_run(s, REFERENCE_RUN, err));
+        TRY(s->reference ? keep_reference(s, s->reference, err) : add_run(s, REFERENCE_RUN, err));
         TRY(add_run(s, TRUTH_RUN, err));
     }
     for (int runs = FIRST_RUNS;; runs = 2 * s->runs) {

@@ -16,6 +16,7 @@ struct spread {
     const struct node *node;  /* one with subgraphs, or NULL for the whole model */
     const lks_tensor *inputs; /* the model's, or what the node reads (node_read) */
     const lks_stop *stop;
+    const lks_tensor *reference; /* the outputs for `inputs`, or NULL to run the reference */
 
     struct arena arena;
     struct standard *standards; /* one for each output */

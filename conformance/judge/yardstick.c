@@ -59,6 +59,17 @@ static double mean_magnitude(const lks_tensor *t)
     return mean;
 }
 
+static double root_mean_square(const lks_tensor *t)
+{
+    double largest = largest_finite(t), mean = 0;
+    int64_t count = tensor_count(t);
+    for (int64_t i = 0; largest > 0 && i < count; i++) {
+        double x = finite_or_zero(number_at(t, i)) / largest;
+        mean += x * x / (double)count;
+    }
+    return largest * sqrt(mean);
+}
+
 /* The output for changed operands, or NULL if they give none of the same shape. */
 static lks_status output_of(const struct sizing *z, const struct operands *changed,
                             const lks_tensor **output)
@@ -317,6 +328,9 @@ static lks_status size_composite(const struct sizing *z)
     } else if (op_is_among(o->node->op, " RNN GRU LSTM ReduceLogSum ReduceLogSumExp HannWindow "
                                         "HammingWindow BlackmanWindow SoftmaxCrossEntropyLoss ")) {
         level = fmax(level, 1);
+    } else if (op_is_among(o->node->op, " DFT STFT ")) {
+        /* A wrong angle leaks from the strongest bins, even into a part that no input can move. */
+        level = root_mean_square(&s->reference);
     } else if (z->port > 0 && z->family == FAMILY_NORMALIZES) {
         level += mean_magnitude(&o->in[0]);
     }
@@ -412,8 +426,9 @@ static lks_status size_output(struct sizing *z, const lks_tensor *truth)
     /* ONNX's definitions of these keep a constant or a statistic in float32. */
     if (s->reference.dtype == LKS_FLOAT64 && !z->arithmetic->narrow &&
         (operands_attr(z->o, "stash_type") ||
-         op_is_among(z->o->node->op, " Attention Gelu Selu HardSwish MeanVarianceNormalization "
-                                     "HannWindow HammingWindow BlackmanWindow MelWeightMatrix ")))
+         op_is_among(z->o->node->op,
+                     " Attention Gelu Selu HardSwish MeanVarianceNormalization "
+                     "HannWindow HammingWindow BlackmanWindow MelWeightMatrix FastGelu ")))
         z->format.unit = format_of(LKS_FLOAT32).unit;
     if (!needs_yardstick(z))
         return LKS_OK;
