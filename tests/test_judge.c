@@ -1,7 +1,7 @@
 /* The judge on single nodes: what it accepts, notes and rejects. */
 #include "conformance/generator/script.h"
 #include "conformance/judge/node.h"
-#include "conformance/judge/standard.h"
+#include "conformance/judge/spread.h"
 #include "tests/support/expect.h"
 #include "tests/support/scripts.h"
 
@@ -288,6 +288,40 @@ static void fast_gelu_is_defined_with_short_constants(void **)
     expect_wrong(judge_values("plain", gelu, "f64[1]{0.8412}"), "1 of 1");
 }
 
+/* The ruling on `y` as the one output of a whole graph. */
+static struct ruling judge_graph(const char *script, float y)
+{
+    struct specimen s;
+    struct ruling ruling;
+    lks_ref *ref;
+    lks_error err;
+    int bad;
+    assert_ok(script_build("judged", script, 0, &s, &err), err);
+    assert_ok(lks_ref_create(s.model, 0, &ref, &err), err);
+    struct spread spread = {ref, &(struct arithmetic){}, nullptr, s.sets[0]};
+    lks_tensor output = {LKS_FLOAT32, 1, {1}, &y};
+    assert_ok(spread_apply(&spread, &output, NO_POISON, true, &ruling, &bad, &err), err);
+    arena_free(&spread.arena);
+    lks_ref_free(ref);
+    lks_model_free(s.model);
+    return ruling;
+}
+
+static void a_graph_is_undecidable_where_folding_a_factor_can_overflow(void **)
+{
+    const char *large = "Mul(MatMul(input f32[1,2]{1.5e38,-1.4e38}, f32[2]{1,1}), f32[1]{4})";
+    assert_int_equal(judge_graph(large, INFINITY).accuracy.undecidable, 1);
+    const char *smaller = "Mul(MatMul(input f32[1,2]{1.5e36,-1.4e36}, f32[2]{1,1}), f32[1]{4})";
+    assert_int_equal(judge_graph(smaller, INFINITY).fault, FAULT_WRONG);
+}
+
+static void a_sum_that_overflows_on_its_way_may_end_with_either_sign(void **)
+{
+#define SQUASHED(terms) "Tanh(Add(MatMul(input f32[1,5]{" terms "}, f32[5]{1,1,1,1,1}), f32[1]{9}))"
+    assert_int_equal(judge_graph(SQUASHED("3e38,3e38,-3e38,-3e38,-3e38"), -1).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(SQUASHED("3,3,-3,-3,-3"), -1).fault, FAULT_WRONG);
+}
+
 static void a_pool_is_open_where_same_would_crop(void **)
 {
 #define STRIDED "kernel_shape=[1], strides=[3], auto_pad=SAME_UPPER)"
@@ -326,6 +360,8 @@ int main(void)
         cmocka_unit_test(a_norm_may_give_nan_only_if_its_squares_overflow),
         cmocka_unit_test(a_transform_or_a_cell_may_give_nan_only_if_its_sums_overflow),
         cmocka_unit_test(fast_gelu_is_defined_with_short_constants),
+        cmocka_unit_test(a_graph_is_undecidable_where_folding_a_factor_can_overflow),
+        cmocka_unit_test(a_sum_that_overflows_on_its_way_may_end_with_either_sign),
         cmocka_unit_test(a_pool_is_open_where_same_would_crop),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };

@@ -12,12 +12,19 @@
 
 /* The relative error that is allowed before a quantizer rounds. */
 #define QUANTIZER_ERROR (16 * FLT_EPSILON)
+#define HUGE_FLOAT 0x1p56
+
+/* What occurs in a node's float inputs. */
+struct oddities {
+    bool nan, infinity, denormal, huge;
+};
 
 struct granting {
     const struct operands *o;
     const struct arithmetic *arithmetic;
     struct standard *standards;
     enum family family;
+    struct oddities has;
 };
 
 enum slack { AS_FAR_OPEN, AS_FAR_UNDECIDABLE, ANY_UNDECIDABLE, ANY_OPEN, ANY_OPEN_IF_NOT_FINITE };
@@ -74,19 +81,34 @@ static lks_status allow_one_changed(const struct granting *g, int input, struct 
     return allow_like(g, &other, 0, slack);
 }
 
-static bool is_nan(double x, lks_dtype)
-{
-    return isnan(x);
-}
-
-static bool is_infinite(double x, lks_dtype)
-{
-    return isinf(x);
-}
-
 static bool is_denormal(double x, lks_dtype dtype)
 {
     return fabs(x) < FLT_MIN && x != 0 && (dtype != LKS_FLOAT64 || fabs(x) < DBL_MIN);
+}
+
+/* A sum of 2^16 such squares may overflow. */
+static bool is_huge(double x, lks_dtype dtype)
+{
+    return isfinite(x) && fabs(x) > (dtype == LKS_FLOAT64 ? 0x1p504 : HUGE_FLOAT);
+}
+
+static struct oddities find_oddities(const struct operands *o)
+{
+    struct oddities found = {};
+    for (int i = 0; i < o->node->input_count; i++) {
+        const lks_tensor *t = &o->in[i];
+        for (int64_t e = operands_is_float(o, i) ? tensor_count(t) : 0; e-- > 0;) {
+            double x = fabs(number_at(t, e));
+            /* Zeros come at random, so they get no branch of their own. */
+            if ((x > 0) == (x >= FLT_MIN) && x <= HUGE_FLOAT)
+                continue;
+            found.nan |= isnan(x) != 0;
+            found.infinity |= isinf(x) != 0;
+            found.denormal |= is_denormal(x, t->dtype);
+            found.huge |= is_huge(x, t->dtype);
+        }
+    }
+    return found;
 }
 
 /* What is smaller than a becomes zero. */
@@ -136,7 +158,7 @@ static lks_status allow_flushing(const struct granting *g)
         for (int64_t i = tensor_count(y); i-- > 0;)
             if (is_denormal(number_at(y, i), y->dtype))
                 TRY(allow(g, 0, i, fabs(number_at(y, i)), true));
-    if (!operands_any(g->o, is_denormal))
+    if (!g->has.denormal)
         return LKS_OK;
     double tiny = g->o->in[0].dtype == LKS_FLOAT64 ? DBL_MIN : FLT_MIN;
     return allow_changed(g, (struct change){flushed, tiny}, AS_FAR_OPEN);
@@ -164,7 +186,7 @@ static lks_status allow_any_nan_order(const struct granting *g)
 }
 
 /* Formulas that agree on numbers may differ in what they make of an infinity, or of 0 times it. */
-static lks_status allow_other_formulas(const struct granting *g, bool has_infinity)
+static lks_status allow_other_formulas(const struct granting *g)
 {
     const struct operands *o = g->o;
     g->standards[0].smears |= g->family == FAMILY_INTERPOLATES ||
@@ -181,7 +203,7 @@ static lks_status allow_other_formulas(const struct granting *g, bool has_infini
         return allow_changed(g, (struct change){made_finite, 1}, ANY_OPEN);
     bool composite = g->family >= FAMILY_SOFTMAX || g->family == FAMILY_GATED ||
                      op_is_among(o->node->op, " BatchNormalization Softsign Clip Mod ");
-    return composite && has_infinity
+    return composite && g->has.infinity
                ? allow_changed(g, (struct change){infinity_as, 1}, ANY_OPEN_IF_NOT_FINITE)
                : LKS_OK;
 }
@@ -198,24 +220,17 @@ static lks_status allow_made_nans(const struct granting *g)
     return LKS_OK;
 }
 
-/* A sum of 2^16 such squares may overflow. */
-static bool is_huge(double x, lks_dtype dtype)
-{
-    return isfinite(x) && fabs(x) > (dtype == LKS_FLOAT64 ? 0x1p504 : 0x1p56);
-}
-
 static lks_status allow_special_values(const struct granting *g)
 {
     if (g->family == FAMILY_NORMALIZES ||
         op_is_among(g->o->node->op, " SkipLayerNormalization SkipSimplifiedLayerNormalization "
                                     "DFT STFT Det RNN GRU LSTM "))
-        g->standards[0].smears = operands_any(g->o, is_huge);
-    bool has_nan = operands_any(g->o, is_nan), has_infinity = operands_any(g->o, is_infinite);
-    if (has_nan)
+        g->standards[0].smears = g->has.huge;
+    if (g->has.nan)
         TRY(allow_any_nan_order(g));
     else if (g->family >= FAMILY_AVERAGES)
         TRY(allow_made_nans(g));
-    return has_nan || has_infinity ? allow_other_formulas(g, has_infinity) : LKS_OK;
+    return g->has.nan || g->has.infinity ? allow_other_formulas(g) : LKS_OK;
 }
 
 /* MaxPool may give the index of any of equal maxima, and to it -0 and +0 may be equal. */
@@ -425,7 +440,7 @@ static lks_status allow_by_operator(const struct granting *g)
 lks_status leeway_grant(const struct operands *o, const struct arithmetic *arithmetic,
                         struct standard *standards)
 {
-    struct granting g = {o, arithmetic, standards, family_of(o)};
+    struct granting g = {o, arithmetic, standards, family_of(o), find_oddities(o)};
     if (readings_differ(o)) {
         open_all(&g);
         return LKS_OK;

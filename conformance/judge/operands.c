@@ -41,18 +41,6 @@ bool operands_is_float(const struct operands *o, int i)
     return is_computed_on(o, i, FLOATS | TINY_FLOATS);
 }
 
-bool operands_any(const struct operands *o, bool (*test)(double x, lks_dtype dtype))
-{
-    for (int i = 0; i < o->node->input_count; i++) {
-        const lks_tensor *t = &o->in[i];
-        int64_t count = operands_is_float(o, i) ? tensor_count(t) : 0;
-        for (int64_t e = 0; e < count; e++)
-            if (test(number_at(t, e), t->dtype))
-                return true;
-    }
-    return false;
-}
-
 lks_status operands_copy(const struct operands *o, struct operands *copy)
 {
     struct operands made = *o;

@@ -36,8 +36,6 @@ bool operands_say(const struct operands *o, const char *name, const char *text);
 /* Whether input i is there and holds floats that the node computes on, and not a size or a scale.
  */
 bool operands_is_float(const struct operands *o, int i);
-/* Whether an element of such an input passes `test`, which also gets the input's type. */
-bool operands_any(const struct operands *o, bool (*test)(double x, lks_dtype dtype));
 
 /* A copy whose inputs and attributes may be replaced. */
 lks_status operands_copy(const struct operands *o, struct operands *copy);

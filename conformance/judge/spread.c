@@ -3,6 +3,7 @@
 #include "conformance/difference.h"
 #include "conformance/judge/yardstick.h"
 
+#include <float.h>
 #include <math.h>
 
 #define FIRST_RUNS 4
@@ -31,13 +32,14 @@ static double perturbed(const struct standard *s, int64_t i, int run, uint64_t s
     double x = number_at(&s->reference, i);
     double slack = s->form != FORM_FIXED ? INFINITY : s->slack ? s->slack[i] : 0;
     bool flipped = run < 2 ? signbit(x) != 0 : random_at(seed, (uint64_t)i) & 1;
-    double sign = flipped == run % 2 ? 1 : -1;
+    /* Signs and zeros come at random, so neither gets a branch. */
+    double sign = 1 - 2 * (flipped != run % 2);
     if (isinf(slack) && !isfinite(x))
-        return sign;
+        return run % 4 == 2 ? -x : sign;
     if (isinf(slack))
         return run % 4 == 3 && dtype_is_float(s->reference.dtype) ? NAN : x + sign * (fabs(x) + 1);
     double step = slack + (s->yard ? amplitude_of(run) * s->yard[i] : 0);
-    return step == 0 && x == 0 ? copysign(0, sign) : x + sign * step;
+    return sign * step - (0 - x); /* x + sign * step, but a zero takes the sign too */
 }
 
 static void perturb(const struct standard *s, const lks_tensor *t, int run, uint64_t seed)
@@ -143,13 +145,15 @@ static lks_status absorb(struct spread *spread, struct standard *s, const lks_te
         return LKS_OK;
     bool measured = dtype_in(t->dtype, FLOATS);
     double ulp = 2 * format_declared(spread->arithmetic, t->dtype).unit;
+    /* Terms whose rounding moves a result this far can overflow once a factor is folded in. */
+    double most = amplitude_of(run) * ulp / 2 * fmax(format_of(t->dtype).max, FLT_MAX);
     if (measured)
         TRY(standard_loosen(s, &spread->arena, err));
     for (int64_t i = tensor_count(t); i-- > 0;) {
         double x = number_at(t, i), moved = distance_between(x, standard_truth(s, i));
         if (moved == 0)
             continue;
-        if (!measured || isinf(moved))
+        if (!measured || moved > most)
             TRY(standard_allow(s, i, dtype_size(t->dtype) == 1 ? 2 * moved : INFINITY, false,
                                &spread->arena, err));
         else if (run == TRUTH_RUN)

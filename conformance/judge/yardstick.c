@@ -108,9 +108,18 @@ static lks_status make_magnitudes(const struct operands *o, int power, struct op
     return LKS_OK;
 }
 
-static bool has_fraction(double x, lks_dtype)
+static bool is_whole(double x)
 {
-    return x != floor(x);
+    return x == floor(x);
+}
+
+static bool are_whole(const struct operands *o)
+{
+    for (int i = 0; i < o->node->input_count; i++)
+        for (int64_t e = operands_is_float(o, i) ? tensor_count(&o->in[i]) : 0; e-- > 0;)
+            if (!is_whole(number_at(&o->in[i], e)))
+                return false;
+    return true;
 }
 
 static bool is_winograd(const struct sizing *z)
@@ -121,11 +130,10 @@ static bool is_winograd(const struct sizing *z)
 
 static bool is_exact_sum(const struct sizing *z)
 {
-    bool scaled =
-        operands_are(z->o, "Gemm") && (has_fraction(operands_attr(z->o, "alpha")->f, LKS_FLOAT32) ||
-                                       has_fraction(operands_attr(z->o, "beta")->f, LKS_FLOAT32));
+    bool scaled = operands_are(z->o, "Gemm") && !(is_whole(operands_attr(z->o, "alpha")->f) &&
+                                                  is_whole(operands_attr(z->o, "beta")->f));
     return z->purpose == TO_JUDGE && z->family == FAMILY_SUMS && !scaled && !is_winograd(z) &&
-           !operands_any(z->o, has_fraction);
+           are_whole(z->o);
 }
 
 /* Each element becomes the largest within `reach` of it along every axis from the third. */
@@ -193,13 +201,14 @@ static lks_status size_sums(const struct sizing *z)
     if (narrowed && op_is_among(z->o->node->op, " MatMul Gemm Einsum Conv ConvTranspose "))
         TRY(sum_magnitudes(z, 2, &squares));
     double gain = is_winograd(z) ? WINOGRAD_GAIN : 1, grown = growth(z->terms);
+    double widest = fmax(z->format.max, FLT_MAX);
     /* The sum behind a mean may overflow where the mean does not. */
     double undivided =
         op_is_among(z->o->node->op, " Mean ReduceMean AveragePool GlobalAveragePool ") ? z->terms
                                                                                        : 1;
     for (int64_t i = 0; i < z->count; i++) {
         double sum = gain * number_at(sums, i), result = fabs(finite_or_zero(s->truth[i]));
-        if (!(sum <= z->format.max) || sum * undivided > fmax(z->format.max, FLT_MAX))
+        if (!(sum <= z->format.max) || sum * undivided > widest)
             TRY(give_up_on(z, i));
         if (exact && sum <= 1 / z->format.unit)
             continue;
@@ -377,7 +386,8 @@ static lks_status finish(const struct sizing *z)
     for (int64_t i = 0; i < z->count; i++) {
         double own = number_at(&s->reference, i), truth = s->truth[i], yard = s->yard[i];
         if (isfinite(own) && isfinite(truth)) {
-            if (yard > 0 || z->family != FAMILY_SUMS)
+            if (!(yard >= least && yard >= fabs(own - truth)) &&
+                (yard > 0 || z->family != FAMILY_SUMS))
                 s->yard[i] = fmax(fmax(yard, least), fabs(own - truth));
             if (!(fabs(truth) + ELEMENT_LIMIT * yard <= z->format.max))
                 TRY(give_up_on(z, i));
