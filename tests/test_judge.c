@@ -1,7 +1,7 @@
 /* The judge on single nodes: what it accepts, notes and rejects. */
 #include "conformance/generator/script.h"
 #include "conformance/judge/node.h"
-#include "conformance/judge/spread.h"
+#include "conformance/judge/whole.h"
 #include "tests/support/expect.h"
 #include "tests/support/scripts.h"
 
@@ -155,6 +155,9 @@ static void what_onnx_leaves_open_is_noted(void **)
     expect_wrong(judge_values("plain", tie, "f32[1,1,2]{5,2}, i64[1,1,2]{0,2}"), "1 of 2");
     const char *zeros = "y, i = MaxPool(input f32[1,1,3]{-0.0,0,-1}, kernel_shape=[3])";
     expect_noted(judge_values("plain", zeros, "f32[1,1,1]{0}, i64[1,1,1]{0}"), 1, 0);
+    const char *padded = "MaxPool(input f32[1,1,1]{-inf}, kernel_shape=[1], pads=[1,0])";
+    expect_noted(judge_values("plain", padded, "f32[1,1,2]{0,-inf}"), 1, 0);
+    expect_wrong(judge_values("plain", padded, "f32[1,1,2]{0,0}"), "1 of 2");
     const char *twice = "ScatterElements(input [0.0,0.0], input [0,0,1], input [1.0,2.0,3.0])";
     expect_noted(judge_values("plain", twice, "[1.0,3.0]"), 1, 0);
     expect_wrong(judge_values("plain", twice, "[2.0,2.0]"), "1 of 2");
@@ -244,6 +247,20 @@ static void a_cache_is_open_only_past_the_tokens(void **)
                  "1 of 2");
 }
 
+static void multi_head_attention_is_open_only_where_its_schema_is_silent(void **)
+{
+    const char *masked =
+        "com.microsoft.MultiHeadAttention(input f32[2,1,1]{0,0}, input f32[2,2,1]{0,0,0,0}, "
+        "input f32[2,2,1]{2,4,2,4}, input f32[3]{0,0,0}, input i32[2,2]{0,0,0,1}, num_heads=1)";
+    expect_noted(judge_values("plain", masked, "f32[2,1,1]{2,4}"), 1, 0);
+    expect_wrong(judge_values("plain", masked, "f32[2,1,1]{3,3}"), "1 of 2");
+#define BIASED(shape)                                                                              \
+    "com.microsoft.MultiHeadAttention(input f32[1,1,1]{0}, input f32" shape "{0}, input f32" shape \
+    "{2}, input f32[3]{0,0,1}, num_heads=1)"
+    expect_noted(judge_values("plain", BIASED("[1,1,1,1]"), "f32[1,1,1]{3}"), 1, 0);
+    expect_wrong(judge_values("plain", BIASED("[1,1,1]"), "f32[1,1,1]{2}"), "1 of 1");
+}
+
 static void a_mean_or_a_transform_may_make_a_nan_of_an_infinity(void **)
 {
     const char *mean = "opset 17; ReduceMean(input f32[2,3]{-3e38,-3e38,inf,1,2,inf}, axes=[1])";
@@ -322,6 +339,64 @@ static void a_sum_that_overflows_on_its_way_may_end_with_either_sign(void **)
     assert_int_equal(judge_graph(SQUASHED("3,3,-3,-3,-3"), -1).fault, FAULT_WRONG);
 }
 
+static double fused_error;
+
+/* Div ignores the rounded x - mean that it is given, and works that out again in double. */
+static lks_status evaluate_fused(void *, struct frame *frame, const struct node *node,
+                                 lks_error *err)
+{
+    TRY(frame_run(frame, node, err));
+    const lks_tensor *x = &frame->values[frame->program->model->graph.inputs[0].value];
+    const lks_tensor *y = &frame->values[node->outputs[0].value];
+    for (int i = 0; strcmp(node->op, "Div") == 0 && i < 3; i++) {
+        double mean = (tensor_double(x, 0) + tensor_double(x, 1) + tensor_double(x, 2)) / 3;
+        tensor_set_double(y, i, (tensor_double(x, i) - mean) / 7 + fused_error);
+    }
+    return LKS_OK;
+}
+
+static lks_status run_fused(void *ref, const lks_tensor *inputs, lks_tensor *outputs, int,
+                            const lks_run_options *options, lks_error *err)
+{
+    return ref_run(ref, inputs, outputs, options, &(struct observer){.evaluate = evaluate_fused},
+                   err);
+}
+
+static struct trial_result judge_fused(double error)
+{
+    const char *script =
+        "opset 17; x = input f32[3]{10,10.5,11.1}; return Div(Sub(x, ReduceMean(x)), 7.0), x";
+    struct trial_result r = {};
+    struct arithmetic plain = {};
+    struct incident incident = {};
+    struct subject subject = ref_subject;
+    struct specimen s;
+    lks_tensor outputs[2] = {};
+    lks_ref *ref;
+    subject.run = run_fused;
+    fused_error = error;
+    assert_ok(script_build("judged", script, 0, &s, &r.err), r.err);
+    assert_ok(lks_ref_create(s.model, 0, &ref, &r.err), r.err);
+    assert_ok(run_fused(ref, s.sets[0], outputs, NO_POISON, nullptr, &r.err), r.err);
+    struct court court = {ref, &plain, &r.accuracy, &incident};
+    struct spread spread = {ref, &plain, nullptr, s.sets[0]};
+    r.status =
+        judge_whole(&(struct cutting){&subject, {s.model}, &court, s.sets[0], outputs, NO_POISON},
+                    &spread, true, &r.accuracy, &r.err);
+    assert_int_equal(incident.fault, r.status ? FAULT_WRONG : FAULT_NONE);
+    arena_free(&spread.arena);
+    tensors_free(outputs, 2);
+    lks_ref_free(ref);
+    lks_model_free(s.model);
+    return r;
+}
+
+static void a_fused_kernel_need_not_read_what_a_cut_shows(void **)
+{
+    expect_noted(judge_fused(0), 0, 0);
+    expect_wrong(judge_fused(1e-4), "Div's output");
+}
+
 static void a_pool_is_open_where_same_would_crop(void **)
 {
 #define STRIDED "kernel_shape=[1], strides=[3], auto_pad=SAME_UPPER)"
@@ -356,12 +431,14 @@ int main(void)
         cmocka_unit_test(a_gate_inside_a_node_has_an_absolute_floor),
         cmocka_unit_test(a_cubic_is_open_only_beyond_a_border),
         cmocka_unit_test(a_cache_is_open_only_past_the_tokens),
+        cmocka_unit_test(multi_head_attention_is_open_only_where_its_schema_is_silent),
         cmocka_unit_test(a_mean_or_a_transform_may_make_a_nan_of_an_infinity),
         cmocka_unit_test(a_norm_may_give_nan_only_if_its_squares_overflow),
         cmocka_unit_test(a_transform_or_a_cell_may_give_nan_only_if_its_sums_overflow),
         cmocka_unit_test(fast_gelu_is_defined_with_short_constants),
         cmocka_unit_test(a_graph_is_undecidable_where_folding_a_factor_can_overflow),
         cmocka_unit_test(a_sum_that_overflows_on_its_way_may_end_with_either_sign),
+        cmocka_unit_test(a_fused_kernel_need_not_read_what_a_cut_shows),
         cmocka_unit_test(a_pool_is_open_where_same_would_crop),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };

@@ -1,6 +1,11 @@
 #include "conformance/judge/cut.h"
 
+#include "conformance/judge/family.h"
+#include "conformance/judge/spread.h"
+
 #define CUT_BYTES ((size_t)512 << 20)
+/* As many as a LayerNormalization that is spelled out has. */
+#define MOST_FUSED 10
 
 static bool is_needed(const struct cutting *c, const struct node *node)
 {
@@ -111,6 +116,79 @@ static bool reads_narrow_value(const struct cutting *c, const struct node *node,
     return false;
 }
 
+/* Whether an engine might compute it a second time, inside a kernel for several nodes. */
+static bool is_cheap(const struct cutting *c, const struct node *node)
+{
+    struct operands o = {node, c->court->ref->program.bindings[node->id]};
+    return !node_has_subgraph(node) && family_of(&o) <= FAMILY_SOFTMAX &&
+           !op_is_among(node->op, " MatMul Gemm Einsum Conv ConvTranspose ") &&
+           family_of(&o) != FAMILY_QUANTIZES;
+}
+
+static bool feeds(const lks_model *model, const struct node *node, const struct node *reader)
+{
+    for (int i = 0; i < node_read_count(reader); i++)
+        if (node_read(reader, i) != NO_VALUE &&
+            model->values[node_read(reader, i)].producer == node)
+            return true;
+    return false;
+}
+
+/* Fills `nodes` from its end: `node`, and the cheap ones that lead to it. Gives the first place. */
+static int find_fused(const struct cutting *c, const struct cut *cut, const struct node *node,
+                      const struct node *nodes[MOST_FUSED])
+{
+    const lks_model *model = c->setup.model;
+    int first = MOST_FUSED - 1;
+    nodes[first] = node;
+    for (int n = (int)(node - model->graph.nodes); first > 0 && n-- > cut->from;) {
+        const struct node *earlier = &model->graph.nodes[n];
+        bool leads = false;
+        for (int i = first; i < MOST_FUSED; i++)
+            leads |= feeds(model, earlier, nodes[i]);
+        if (leads && is_cheap(c, earlier))
+            nodes[--first] = earlier;
+    }
+    return first;
+}
+
+/*
+ * A fused kernel need not read the values that a cut shows. So a node that is wrong for those may
+ * still be right for the inputs of the nodes before it, and then this gives LKS_OK.
+ */
+static lks_status appeal(const struct cutting *c, const struct cut *cut, const struct node *node,
+                         const lks_tensor *outputs)
+{
+    const struct node *nodes[MOST_FUSED];
+    int first = find_fused(c, cut, node, nodes), count = 0, bad;
+    if (first == MOST_FUSED - 1 || !(is_cheap(c, node) || strcmp(node->op, "QuantizeLinear") == 0))
+        return LKS_INVALID;
+    struct spread spread = {
+        c->court->ref,   c->court->arithmetic,  node,
+        .stop = c->stop, .lead = nodes + first, .lead_count = MOST_FUSED - 1 - first};
+    struct ruling ruling;
+    lks_tensor *inputs = nullptr;
+    lks_error err;
+    lks_status status = LKS_OK;
+    for (int n = -1; n < spread.lead_count; n++) {
+        const struct node *reader = n < 0 ? node : spread.lead[n];
+        for (int i = 0; status == LKS_OK && i < node_read_count(reader); i++) {
+            lks_tensor *t = ARENA_PUSH(&spread.arena, inputs, count, &err);
+            status = t ? fetch(c, cut, node_read(reader, i), t, &err) : error_status(&err);
+        }
+    }
+    spread.inputs = inputs;
+    if (status == LKS_OK)
+        status = spread_apply(&spread, outputs, NO_POISON, true, &ruling, &bad, &err);
+    tensors_free(inputs, count);
+    arena_free(&spread.arena);
+    if (status != LKS_OK || ruling.fault)
+        return LKS_INVALID;
+    accuracy_add(c->court->accuracy, &ruling.accuracy);
+    *c->court->incident = (struct incident){};
+    return LKS_OK;
+}
+
 static lks_status judge_in_cut(const struct cutting *c, const struct cut *cut,
                                const struct node *node, bool suspect, lks_error *err)
 {
@@ -125,6 +203,8 @@ static lks_status judge_in_cut(const struct cutting *c, const struct cut *cut,
     if (status == LKS_OK && (suspect || !reads_narrow_value(c, node, values)))
         status = judge_node(c->court, node, values, values + reads,
                             cut->owned ? NO_POISON : c->poison, err);
+    if (status == LKS_INVALID && c->court->incident->fault == FAULT_WRONG)
+        status = appeal(c, cut, node, values + reads);
     tensors_free(values, count);
     arena_free(&arena);
     return status;

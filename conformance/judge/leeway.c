@@ -247,6 +247,26 @@ static lks_status allow_any_tie(const struct granting *g)
     return LKS_OK;
 }
 
+/* ONNX gives no maximum for a window that holds only padding. Pooling ones finds those. */
+static lks_status allow_empty_windows(const struct granting *g)
+{
+    struct operands ones;
+    lks_tensor *maxima;
+    TRY(operands_copy(g->o, &ones));
+    TRY(operands_change(&ones, 0, ones.in[0].dtype, &(struct change){scaled, 0, 1}));
+    TRY(operands_evaluate(&ones, &maxima));
+    for (int64_t i = tensor_count(maxima); i-- > 0;)
+        for (int port = 0; number_at(maxima, i) != 1 && port < g->o->node->output_count; port++)
+            if (g->standards[port].reference.data)
+                TRY(allow(g, port, i, INFINITY, true));
+    return LKS_OK;
+}
+
+static bool has_padding(const struct operands *o)
+{
+    return operands_attr(o, "pads")->given || !operands_say(o, "auto_pad", "NOTSET");
+}
+
 /* Of several updates to one element any may win. Scattering ones onto zeros counts them. */
 static lks_status allow_any_winner(const struct granting *g)
 {
@@ -399,6 +419,20 @@ static lks_status allow_any_padding(const struct granting *g)
     return LKS_OK;
 }
 
+/* A query whose keys are all padding has no defined result. An infinite filter makes it NaN. */
+static lks_status allow_blind_queries(const struct granting *g)
+{
+    struct operands other;
+    TRY(operands_copy(g->o, &other));
+    ((struct attr *)operands_attr(&other, "mask_filter_value"))->f = -INFINITY;
+    lks_tensor *y;
+    TRY(operands_try(&other, &y));
+    for (int64_t i = y ? tensor_count(y) : 0; i-- > 0;)
+        if (isnan(number_at(y, i)) && !isnan(number_at(&g->standards[0].reference, i)))
+            TRY(allow(g, 0, i, INFINITY, true));
+    return LKS_OK;
+}
+
 static lks_status allow_by_operator(const struct granting *g)
 {
     const struct operands *o = g->o;
@@ -413,6 +447,8 @@ static lks_status allow_by_operator(const struct granting *g)
     /* Only from opset 12 is the mask of a Dropout that drops nothing defined. */
     if (operands_are(o, "Dropout") && o->node->opset < 12 && o->node->output_count > 1)
         g->standards[1].form = FORM_OPEN;
+    if (operands_are(o, "MultiHeadAttention"))
+        return allow_blind_queries(g);
     if (operands_are(o, "GridSample") && operands_say(o, "mode", "nearest"))
         return allow_near_borders(g);
     if (operands_say(o, "padding_mode", "border") &&
@@ -420,6 +456,8 @@ static lks_status allow_by_operator(const struct granting *g)
         return allow_either_clamping(g);
     if (g->family == FAMILY_QUANTIZES)
         return allow_near_ties(g);
+    if (operands_are(o, "MaxPool") && has_padding(o))
+        TRY(allow_empty_windows(g));
     if (operands_are(o, "MaxPool") && o->node->output_count > 1)
         return allow_any_tie(g);
     if (op_is_among(o->node->op, " Scatter ScatterElements ScatterND "))

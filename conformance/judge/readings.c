@@ -103,6 +103,11 @@ static bool divides_by_zero(const struct operands *o)
     return false;
 }
 
+static bool biases_split_heads(const struct operands *o)
+{
+    return given(o, 3) && given(o, 1) && given(o, 1)->rank == 4;
+}
+
 static bool has_empty_sample(const struct operands *o)
 {
     return has_within(given(o, 4), 0, 0);
@@ -144,6 +149,7 @@ static const struct {
     {" AffineGrid ", aligns_one_pixel},
     {" GridSample ", samples_far_away},
     {" Attention ", has_integer_mask},
+    {" MultiHeadAttention ", biases_split_heads},
     {" RNN GRU LSTM ", has_empty_sample},
     {" Resize Upsample ", scales_inexactly},
 };

@@ -112,6 +112,13 @@ static lks_status evaluate(void *user, struct frame *frame, const struct node *n
     return status;
 }
 
+static void lend_inputs(struct frame *frame, const struct node *node, const lks_tensor **inputs)
+{
+    for (int i = 0; i < node_read_count(node); i++, ++*inputs)
+        if (node_read(node, i) != NO_VALUE)
+            frame->values[node_read(node, i)] = tensor_borrow(*inputs);
+}
+
 static lks_status run_node(const struct spread *s, const struct observer *observer,
                            lks_tensor *outputs, lks_error *err)
 {
@@ -120,10 +127,18 @@ static lks_status run_node(const struct spread *s, const struct observer *observ
     struct frame frame;
     TRY(frame_create(&frame, &s->ref->program, &memory, err));
     frame.observer = observer;
-    for (int i = 0; i < node_read_count(node); i++)
-        if (node_read(node, i) != NO_VALUE)
-            frame.values[node_read(node, i)] = tensor_borrow(&s->inputs[i]);
-    lks_status status = frame_run(&frame, node, err);
+    const lks_tensor *inputs = s->inputs;
+    lend_inputs(&frame, node, &inputs);
+    for (int n = 0; n < s->lead_count; n++)
+        lend_inputs(&frame, s->lead[n], &inputs);
+    lks_status status = LKS_OK;
+    for (int n = 0; status == LKS_OK && n <= s->lead_count; n++) {
+        const struct node *next = n < s->lead_count ? s->lead[n] : node;
+        for (int port = 0; port < next->output_count; port++)
+            if (next->outputs[port].value != NO_VALUE)
+                frame.values[next->outputs[port].value] = (lks_tensor){};
+        status = evaluate(observer->user, &frame, next, err);
+    }
     for (int port = 0; status == LKS_OK && port < node->output_count; port++)
         if (node->outputs[port].value != NO_VALUE)
             status =
@@ -171,6 +186,7 @@ static lks_status keep_reference(struct spread *s, const lks_tensor *outputs, lk
         lks_tensor kept;
         TRY(tensor_keep(&outputs[i], &s->arena, &kept, err));
         TRY(standard_create(&s->standards[i], &kept, &s->arena, err));
+        s->standards[i].in_bulk = s->lead_count > 0;
     }
     return LKS_OK;
 }

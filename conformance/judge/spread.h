@@ -13,10 +13,13 @@
 struct spread {
     const lks_ref *ref;
     const struct arithmetic *arithmetic;
-    const struct node *node;  /* one with subgraphs, or NULL for the whole model */
+    const struct node *node;  /* whose outputs are meant, or NULL for the whole model's */
     const lks_tensor *inputs; /* the model's, or what the node reads (node_read) */
     const lks_stop *stop;
     const lks_tensor *reference; /* the outputs for `inputs`, or NULL to run the reference */
+    /* Nodes that run before `node`, in order. `inputs` go on with what each of them reads. */
+    const struct node *const *lead;
+    int lead_count;
 
     struct arena arena;
     struct standard *standards; /* one for each output */
