@@ -339,6 +339,14 @@ static void a_sum_that_overflows_on_its_way_may_end_with_either_sign(void **)
     assert_int_equal(judge_graph(SQUASHED("3,3,-3,-3,-3"), -1).fault, FAULT_WRONG);
 }
 
+static void a_mask_of_the_lowest_float_leaves_a_graph_decidable(void **)
+{
+    const char *attended =
+        "MatMul(Softmax(Add(input f32[1,2]{0.5,0.25}, f32[2]{0,-3.4028234e38})), f32[2]{2,4})";
+    assert_int_equal(judge_graph(attended, 2).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(attended, 2.001F).fault, FAULT_WRONG);
+}
+
 static double fused_error;
 
 /* Div ignores the rounded x - mean that it is given, and works that out again in double. */
@@ -438,6 +446,7 @@ int main(void)
         cmocka_unit_test(fast_gelu_is_defined_with_short_constants),
         cmocka_unit_test(a_graph_is_undecidable_where_folding_a_factor_can_overflow),
         cmocka_unit_test(a_sum_that_overflows_on_its_way_may_end_with_either_sign),
+        cmocka_unit_test(a_mask_of_the_lowest_float_leaves_a_graph_decidable),
         cmocka_unit_test(a_fused_kernel_need_not_read_what_a_cut_shows),
         cmocka_unit_test(a_pool_is_open_where_same_would_crop),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),

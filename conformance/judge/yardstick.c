@@ -389,7 +389,8 @@ static lks_status finish(const struct sizing *z)
             if (!(yard >= least && yard >= fabs(own - truth)) &&
                 (yard > 0 || z->family != FAMILY_SUMS))
                 s->yard[i] = fmax(fmax(yard, least), fabs(own - truth));
-            if (!(fabs(truth) + ELEMENT_LIMIT * yard <= z->format.max))
+            /* Perturbed, it overflows or stays huge. So a mask of the lowest float still masks. */
+            if (z->purpose == TO_JUDGE && !(fabs(truth) + ELEMENT_LIMIT * yard <= z->format.max))
                 TRY(give_up_on(z, i));
             continue;
         }
