@@ -42,8 +42,9 @@ test-full: ready
 
 SANITIZE_tsan := -fsanitize=thread
 SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-# Only tests that use the engine, or threads of their own, can race.
-ONLY_tsan = $(shell grep -l 'engine_create\|optimized_subject\|pool_create\|pthread_create' tests/test_*.c)
+# Only tests that use the engine, or threads of their own, can race. The limits use one thread.
+ONLY_tsan = $(filter-out tests/test_limits.c, \
+    $(shell grep -l 'engine_create\|optimized_subject\|pool_create\|pthread_create' tests/test_*.c))
 
 sanitized_flags = -O1 -g1 $(SANITIZE_$1) $(SANITIZED_FLAGS)
 

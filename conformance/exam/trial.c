@@ -8,9 +8,6 @@
 #define RIVALS 2 /* engines beside the first in the shared scenario */
 #define FRAMES 6
 #define IDLE_CONFIRM_MS 100
-/* On a busy machine, a thread that a run woke may get its turn, and go back to sleep, only later.
- */
-#define PARKING_MS 0.1
 /* Others' pools spin on purpose, OpenMP's for 200 ms. */
 #define FOREIGN_IDLE_CONFIRMS 10
 
@@ -156,9 +153,8 @@ static bool is_quiet(struct session *s, struct trial *trial)
         return true;
     trial->idle_cpu_ms = subject_idle_cpu_ms(subject, s->instance, watch_ms);
     bool quiet = trial->idle_cpu_ms < watch_ms / 20;
-    double allowed_ms = IDLE_CONFIRM_MS / 20.0 + PARKING_MS * trial->config.threads;
     for (int i = subject->foreign ? FOREIGN_IDLE_CONFIRMS : 1; !quiet && i; i--)
-        quiet = subject_idle_cpu_ms(subject, s->instance, IDLE_CONFIRM_MS) < allowed_ms;
+        quiet = subject_idle_cpu_ms(subject, s->instance, IDLE_CONFIRM_MS) < IDLE_CONFIRM_MS / 20.0;
     return quiet ||
            session_fault(s, FAULT_BUSY, "the engine keeps using the processor after a run returns");
 }

@@ -39,7 +39,11 @@ static void run_alone(const struct job *job)
     lks_engine_options options = {.threads = 1, .max_memory = BUDGET};
     if (!accepted(lks_engine_create(job->model, &options, &engine, &err), &err))
         return;
-    if (accepted(lks_engine_run(engine, job->inputs, job->outputs, &deadline, &err), &err))
+    /* Outputs are the caller's, so the budget does not bound them. */
+    lks_footprint footprint;
+    if (accepted(lks_engine_plan(engine, job->inputs, nullptr, &footprint, &err), &err) &&
+        footprint.outputs <= BUDGET &&
+        accepted(lks_engine_run(engine, job->inputs, job->outputs, &deadline, &err), &err))
         tensors_free(job->outputs, job->model->graph.output_count);
     lks_engine_free(engine);
 }

@@ -65,6 +65,11 @@ bool pool_delegates(const struct pool *pool)
     return !pool->options.schedule && (pool->options.background || pool->options.cpu_count > 0);
 }
 
+static int first_worker(const struct pool *pool)
+{
+    return pool_delegates(pool) ? 0 : 1;
+}
+
 static void ring(struct pool *pool, struct bell *bell, int wanted)
 {
     int sleepers = atomic_load(&bell->sleepers);
@@ -236,8 +241,8 @@ static void configure(struct pool *pool)
     pthread_mutex_lock(&pool->lock);
     if (failed)
         pool->failure = err;
-    pool->configured++;
-    pthread_cond_signal(&pool->reply);
+    if (first_worker(pool) + ++pool->configured == options->threads)
+        pthread_cond_signal(&pool->reply);
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -246,8 +251,7 @@ static void *worker_main(void *argument)
     struct worker *self = argument;
     struct pool *pool = self->pool;
     fpmode_enter();
-    if (pool_delegates(pool))
-        configure(pool);
+    configure(pool);
     if (self->number == 0) {
         serve_as_leader(pool);
         return nullptr;
@@ -260,11 +264,6 @@ static void *worker_main(void *argument)
             take_tasks(pool, self->number);
         await(pool, &pool->work, has_news, seen);
     }
-}
-
-static int first_worker(const struct pool *pool)
-{
-    return pool_delegates(pool) ? 0 : 1;
 }
 
 /* Workers block the signals that are sent to a process, which are the application's business. */
@@ -297,7 +296,8 @@ static lks_status start(struct pool *pool, lks_error *err)
         return FAIL(err, LKS_RESOURCES, "could not start thread %d of %d: %s; try fewer threads",
                     pool->started + 1, pool->options.threads, strerror(error));
     pthread_mutex_lock(&pool->lock);
-    while (pool_delegates(pool) && pool->configured < pool->options.threads)
+    /* Otherwise, on a busy machine, threads would still be starting when a short run returns. */
+    while (first_worker(pool) + pool->configured < pool->started)
         pthread_cond_wait(&pool->reply, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     if (pool->failure.status != LKS_OK)
