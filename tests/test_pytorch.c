@@ -125,6 +125,7 @@ static void each_form_of_each_family_agrees_with_pytorch(void **)
     wrong += !file_agrees("control", ".zip64.ptl", 2);
     wrong += !file_agrees("choices", ".scripted.ptl", 2);
     wrong += !file_agrees("packed", ".scripted.ptl", 2);
+    wrong += !file_agrees("language", ".scripted.ptl", 2);
     for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
         wrong += !file_agrees(families[i].name, ".exported.pt2", families[i].exported_runs);
         wrong += !file_agrees(families[i].name, ".scripted.ptl", 2);

@@ -13,6 +13,7 @@ from typing import Any
 from unittest import mock
 
 import cases
+import language
 import numpy as np
 import packed
 import torch
@@ -151,6 +152,10 @@ def main() -> None:
     plain = packed.Plain()
     expect("packed", plain, small)
     write("packed.scripted.ptl", lite(torch.jit.script(packed.Packed(plain))))
+    torch.manual_seed(4)
+    talkative = torch.jit.script(language.Language())
+    expect("language", talkative, small)
+    write("language.scripted.ptl", lite(talkative))
 
 
 if __name__ == "__main__":
