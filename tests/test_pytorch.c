@@ -119,13 +119,17 @@ static void each_form_of_each_family_agrees_with_pytorch(void **)
     static const struct {
         const char *name;
         int exported_runs;
-    } families[] = {{"arithmetic", 2}, {"views", 1},     {"writes", 2},    {"windows", 2},
-                    {"statistics", 2}, {"sequences", 1}, {"composites", 2}};
+    } families[] = {{"arithmetic", 2}, {"views", 1},     {"writes", 2},     {"windows", 2},
+                    {"statistics", 2}, {"sequences", 1}, {"composites", 2}, {"rarities", 2}};
     int wrong = !file_agrees("control", ".scripted.ptl", 2);
     wrong += !file_agrees("control", ".zip64.ptl", 2);
     wrong += !file_agrees("choices", ".scripted.ptl", 2);
     wrong += !file_agrees("packed", ".scripted.ptl", 2);
     wrong += !file_agrees("language", ".scripted.ptl", 2);
+    wrong += !file_agrees("selections", ".scripted.ptl", 2);
+    wrong += !file_agrees("selections", ".exported.pt2", 1);
+    wrong += !file_agrees("reals", ".scripted.ptl", 2);
+    wrong += !file_agrees("blocks", ".exported.pt2", 1);
     for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
         wrong += !file_agrees(families[i].name, ".exported.pt2", families[i].exported_runs);
         wrong += !file_agrees(families[i].name, ".scripted.ptl", 2);

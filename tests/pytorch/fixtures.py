@@ -16,6 +16,7 @@ import cases
 import language
 import numpy as np
 import packed
+import rarities
 import torch
 from torch import Tensor, nn
 
@@ -156,6 +157,16 @@ def main() -> None:
     talkative = torch.jit.script(language.Language())
     expect("language", talkative, small)
     write("language.scripted.ptl", lite(talkative))
+    family("rarities", rarities.Rarities(), small, [0, 2, 3])
+    for name, module in ("selections", rarities.Selections()), ("reals", rarities.Reals()):
+        expect(name, module, small)
+        write(f"{name}.scripted.ptl", lite(torch.jit.script(module)))
+    write("selections.exported.pt2", exported(rarities.Selections(), small[0]))
+    expect("blocks", rarities.Blocks(), small)
+    with torch.enable_grad():
+        write(
+            "blocks.exported.pt2", exported(rarities.Blocks(), small[0], {2: torch.export.Dim.AUTO})
+        )
 
 
 if __name__ == "__main__":
