@@ -41,6 +41,15 @@ SPECIALIZED void start(struct form f, const struct tile *t, sums_t sums)
     }
 }
 
+/* Otherwise GCC moves sums into the registers of spent terms, and ends up spilling some. */
+SPECIALIZED void hold([[maybe_unused]] struct form f, [[maybe_unused]] vf term)
+{
+#ifdef VECTOR_HOLD
+    if (f.kind == TILE_PRODUCT)
+        v_hold(term);
+#endif
+}
+
 /* Each row's term is one number, which meets a row of b. */
 SPECIALIZED void add_term(struct form f, const struct stretch *stretch, int64_t k, const float *b,
                           sums_t sums)
@@ -56,12 +65,11 @@ SPECIALIZED void add_term(struct form f, const struct stretch *stretch, int64_t 
         for (int v = 0; v < f.vectors; v++)
             sums[r][v] = f.kind == TILE_PAIRS ? v_dot_pairs(a, weights[v], sums[r][v])
                                               : v_fma(a, weights[v], sums[r][v]);
-#ifdef SCARCE_REGISTERS
-        /* Otherwise GCC moves sums into the registers of spent terms, and ends up spilling one. */
-        if (f.full && f.kind == TILE_PRODUCT)
-            v_hold(a);
-#endif
+        hold(f, a);
     }
+    UNROLL
+    for (int v = 0; v < f.vectors; v++)
+        hold(f, weights[v]);
 }
 
 /* Most time goes to the full tile, whose loop spends few instructions on anything else. */

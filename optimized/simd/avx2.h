@@ -65,8 +65,8 @@ static inline void v_store_part(void *p, vf x, int count)
         memcpy(to, &rest, 4);
 }
 
-/* The full tile needs all registers but one. This keeps a value in its own up to here. */
-#define SCARCE_REGISTERS
+/* Keeps a value in its register up to here. */
+#define VECTOR_HOLD
 static inline void v_hold(vf x)
 {
     __asm__ volatile("" : : "x"(x));

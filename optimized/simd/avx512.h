@@ -46,6 +46,13 @@ static inline void v_store_part(void *p, vf x, int count)
     _mm512_mask_storeu_ps(p, first_lanes(count), x);
 }
 
+/* Keeps a value in its register up to here. */
+#define VECTOR_HOLD
+static inline void v_hold(vf x)
+{
+    __asm__ volatile("" : : "v"(x));
+}
+
 #define VECTOR_FLOAT16
 static inline vf v_load_float16(const void *p)
 {
@@ -105,11 +112,10 @@ static inline vf v_relu(vf x)
     return _mm512_maskz_mov_ps(_mm512_cmp_ps_mask(x, _mm512_setzero_ps(), _CMP_NLE_UQ), x);
 }
 
-/* The empty statement stops the compiler from regrouping a tile's sums, which spills them. */
+/* Spelled out, or the compiler regroups a tile's sums and spills some. */
 static inline vf v_dot_pairs(vf a, vf b, vf sum)
 {
-    sum = (vf)_mm512_add_epi32((__m512i)sum, _mm512_madd_epi16((__m512i)a, (__m512i)b));
-    __asm__ volatile("" : "+v"(sum));
+    __asm__("vpaddd %1, %0, %0" : "+v"(sum) : "v"(_mm512_madd_epi16((__m512i)a, (__m512i)b)));
     return sum;
 }
 
