@@ -46,6 +46,16 @@ const struct sweep quantized_sweeps[] = {
      "ConvInteger($a[2,$c,4,9]~$data, const $b[$m,$c/$g,3,3]~$data, $x, $b($z), group=$g, "
      "pads=[1,2,0,1])",
      .quick = 60},
+    /* Shapes on which an engine may use Winograd's method, which must stay exact. */
+    {"conv_integer/tiles",
+     SIGNS "c/m=16/16,17/33,35/70 hw=4x4,5x7,17x14 p=0x0x0x0,1x1x1x1,2x0x1x3 "
+           "data=ordinary,extreme " WEIGHTS,
+     "ConvInteger($a[2,$c,$hw]~$data, $w $b[$m,$c,3,3]~$data, $a[]~$data, const $b[$m]~$data, "
+     "pads=[$p])",
+     .quick = 60},
+    /* From 918 channels on, 4 times the sum overflows. */
+    {"conv_integer/largest_sums", "c=917,918 w/z=0..0/255,255..255/0",
+     "ConvInteger(u8[1,$c,4,4]~255..255, const u8[16,$c,3,3]~$w, _, u8($z), pads=[1,1,1,1])"},
     {"conv_integer/wide_depthwise", "k=16,17",
      "ConvInteger(u8[1,3,17,18]~255..255, const u8[3,1,$k,$k]~253..255, group=3)"},
     {"conv_integer/ranks", "x/k=1d:19/3,3d:3x4x5/2x2x3",

@@ -66,6 +66,7 @@ struct points {
     int side; /* of the output tile */
     float *data;
     int64_t stride, count;
+    bool pairs; /* the side is 2, inputs and filters are pairs of int16, and sums are int32 */
 };
 
 /* y[i] = f(a[i], b[i], c[i]) for i < count. Unused arguments are readable. `y` overlaps none. */
@@ -166,8 +167,8 @@ struct kernels {
     /* Winograd's transforms. Tap t of the filters starts at taps + t * stride. */
     void (*transform_filters)(struct points to, const float *taps, int64_t stride);
     void (*transform_input)(struct points to, const struct patch *from);
-    /* Writes channels from `column` on. False, with those undefined, if a sum may not be finite. */
-    bool (*transform_output)(const struct patch *to, int64_t column, struct points from,
+    /* False, with the output undefined, if a sum may not be finite. */
+    bool (*transform_output)(const struct patch *to, struct points from,
                              const struct tile_finish *finish);
     /* Writes [panels, terms, width], each row padded to whole vectors. So is `width`. */
     void (*unpack)(float *panels, int64_t width, const struct stored_part *part);

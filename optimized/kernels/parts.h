@@ -40,7 +40,7 @@ int ISA(tile_rows)(enum tile_kind kind, int columns);
 void ISA(tile)(enum tile_kind kind, const struct tile *tile);
 void ISA(transform_filters)(struct points to, const float *taps, int64_t stride);
 void ISA(transform_input)(struct points to, const struct patch *from);
-bool ISA(transform_output)(const struct patch *to, int64_t column, struct points from,
+bool ISA(transform_output)(const struct patch *to, struct points from,
                            const struct tile_finish *finish);
 void ISA(unpack)(float *panels, int64_t width, const struct stored_part *part);
 void ISA(multiply_row)(float *y, const float *x, const struct stored_part *part);

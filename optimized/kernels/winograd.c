@@ -1,11 +1,18 @@
 /* Winograd's transforms of one tile, a vector of channels at a time. Each fetches the next tile. */
 #include "optimized/kernels/parts.h"
 
+#include "optimized/kernels/pair_transforms.h"
 #include "ref/transforms.h"
 
-/* Calls `f` with a constant side as its first argument. */
-#define BY_SIDE(side, f, ...)                                                                      \
-    ((side) == 6 ? f(6, __VA_ARGS__) : (side) == 4 ? f(4, __VA_ARGS__) : f(2, __VA_ARGS__))
+/* Calls `f` with the side and type of `points` as its first, constant arguments. */
+#define BY_FORM(points, f, ...)                                                                    \
+    ((points).pairs       ? f(2, true, __VA_ARGS__)                                                \
+     : (points).side == 6 ? f(6, false, __VA_ARGS__)                                               \
+     : (points).side == 4 ? f(4, false, __VA_ARGS__)                                               \
+                          : f(2, false, __VA_ARGS__))
+/* One stage's transform along an axis, where `side` and `pairs` are in scope. */
+#define ALONG(stage, ...)                                                                          \
+    (pairs ? pairs_transform_##stage(__VA_ARGS__) : v_transform_##stage(side, __VA_ARGS__))
 
 /* The results of the pass along the rows, by column. */
 typedef vf halfway[WINOGRAD_SPAN][WINOGRAD_SPAN];
@@ -17,21 +24,20 @@ SPECIALIZED void store_column(int side, struct points to, int column, int64_t at
         v_store(to.data + (i * (side + 2) + column) * to.stride + at, values[i]);
 }
 
-SPECIALIZED void filters(int side, struct points to, const float *taps, int64_t stride)
+SPECIALIZED void filters(int side, bool pairs, struct points to, const float *taps, int64_t stride)
 {
     for (int64_t at = 0; at < to.count; at += LANES) {
         halfway columns;
         vf u[WINOGRAD_SPAN];
         for (int64_t i = 0; i < 3; i++) {
             const float *row = taps + 3 * i * stride + at;
-            v_transform_filter(
-                side, (vf[]){v_load(row), v_load(row + stride), v_load(row + 2 * stride)}, u);
+            ALONG(filter, (vf[]){v_load(row), v_load(row + stride), v_load(row + 2 * stride)}, u);
             UNROLL
             for (int j = 0; j < side + 2; j++)
                 columns[j][i] = u[j];
         }
         for (int j = 0; j < side + 2; j++) {
-            v_transform_filter(side, columns[j], u);
+            ALONG(filter, columns[j], u);
             store_column(side, to, j, at, u);
         }
     }
@@ -39,11 +45,11 @@ SPECIALIZED void filters(int side, struct points to, const float *taps, int64_t 
 
 void ISA(transform_filters)(struct points to, const float *taps, int64_t stride)
 {
-    BY_SIDE(to.side, filters, to, taps, stride);
+    BY_FORM(to, filters, to, taps, stride);
 }
 
-SPECIALIZED void input_vector(int side, bool whole, struct points to, const struct patch *from,
-                              int64_t at, int lanes)
+SPECIALIZED void input_vector(int side, bool pairs, bool whole, struct points to,
+                              const struct patch *from, int64_t at, int lanes)
 {
     halfway columns;
     vf d[WINOGRAD_SPAN], v[WINOGRAD_SPAN];
@@ -62,7 +68,7 @@ SPECIALIZED void input_vector(int side, bool whole, struct points to, const stru
                 fetch((uintptr_t)(row + at) +
                       (uintptr_t)((j + side) * stride * (int64_t)sizeof(float)));
         }
-        v_transform_input(side, d, v);
+        ALONG(input, d, v);
         UNROLL
         for (int j = 0; j < side + 2; j++)
             columns[j][i] = v[j];
@@ -74,7 +80,7 @@ SPECIALIZED void input_vector(int side, bool whole, struct points to, const stru
                 fetch((uintptr_t)(to.data + (i * (side + 2) + j) * to.stride + at) +
                       2 * LINE_BYTES);
         }
-        v_transform_input(side, columns[j], v);
+        ALONG(input, columns[j], v);
         store_column(side, to, j, at, v);
     }
 }
@@ -84,24 +90,24 @@ SPECIALIZED bool is_whole(const struct patch *patch, int size)
     return patch->rows[0] && patch->rows[size - 1] && patch->first == 0 && patch->end == size;
 }
 
-SPECIALIZED void input(int side, struct points to, const struct patch *from)
+SPECIALIZED void input(int side, bool pairs, struct points to, const struct patch *from)
 {
     int64_t at = 0;
     for (bool whole = is_whole(from, side + 2); whole && at + LANES <= to.count; at += LANES)
-        input_vector(side, true, to, from, at, LANES);
+        input_vector(side, pairs, true, to, from, at, LANES);
     for (; at < to.count; at += LANES)
-        input_vector(side, false, to, from, at, (int)min64(LANES, to.count - at));
+        input_vector(side, pairs, false, to, from, at, (int)min64(LANES, to.count - at));
 }
 
 void ISA(transform_input)(struct points to, const struct patch *from)
 {
-    BY_SIDE(to.side, input, to, from);
+    BY_FORM(to, input, to, from);
 }
 
 /* Each finite sum adds 0 to what this gives, and any other a NaN. */
-SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64_t channel,
-                             const float *sums, int64_t stride, const struct tile_finish how,
-                             int lanes)
+SPECIALIZED vf output_vector(int side, bool pairs, bool whole, const struct patch *to,
+                             int64_t channel, const float *sums, int64_t stride,
+                             const struct tile_finish how, int lanes)
 {
     halfway columns;
     vf m[WINOGRAD_SPAN], y[WINOGRAD_SPAN], trouble = v_set(0);
@@ -110,14 +116,14 @@ SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64
         UNROLL
         for (int j = 0; j < side + 2; j++)
             m[j] = v_load(sums + (i * (side + 2) + j) * stride);
-        v_transform_output(side, m, y);
+        ALONG(output, m, y);
         UNROLL
         for (int j = 0; j < side; j++)
             columns[j][i] = y[j];
     }
     for (int j = to->first; j < to->end; j++) {
         int64_t at = (j - to->first) * to->stride + channel;
-        v_transform_output(side, columns[j], y);
+        ALONG(output, columns[j], y);
         vf total = y[0];
         UNROLL
         for (int i = 0; i < side; i++) {
@@ -127,7 +133,7 @@ SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64
             if (whole && channel % LINE_FLOATS == 0)
                 fetch((uintptr_t)(to->rows[i] + at) +
                       (uintptr_t)(side * to->stride * (int64_t)sizeof(float)));
-            vf x = v_add(y[i], bias);
+            vf x = pairs ? pairs_unscale(y[i]) : v_add(y[i], bias);
             if (how.centre)
                 x = v_fma(v_sub(x, v_load_part(how.centre + channel, lanes)),
                           v_load_part(how.gain + channel, lanes),
@@ -142,17 +148,17 @@ SPECIALIZED vf output_vector(int side, bool whole, const struct patch *to, int64
             x = how.silu ? v_silu(x) : x;
             v_store_part(to->rows[i] + at, x, lanes);
         }
-        trouble = v_fma(total, v_set(0), trouble);
+        trouble = pairs ? trouble : v_fma(total, v_set(0), trouble);
     }
     return trouble;
 }
 
-SPECIALIZED bool output(int side, const struct patch *to, int64_t column, struct points from,
+SPECIALIZED bool output(int side, bool pairs, const struct patch *to, struct points from,
                         const struct tile_finish *finish)
 {
-    const struct tile_finish usual = {.bias = finish->bias, .relu = true};
-    bool is_usual = finish->relu && !finish->has_addend && !finish->raises && !finish->lowers &&
-                    !finish->centre && !finish->silu && is_whole(to, side);
+    const struct tile_finish usual = {.bias = pairs ? nullptr : finish->bias, .relu = !pairs};
+    bool is_usual = finish->relu == usual.relu && !finish->has_addend && !finish->raises &&
+                    !finish->lowers && !finish->centre && !finish->silu && is_whole(to, side);
     vf trouble = v_set(0);
     for (int64_t at = 0; at < from.count; at += LANES) {
         int lanes = (int)min64(LANES, from.count - at);
@@ -160,8 +166,8 @@ SPECIALIZED bool output(int side, const struct patch *to, int64_t column, struct
         trouble = v_add(
             trouble,
             is_usual && lanes == LANES
-                ? output_vector(side, true, to, column + at, sums, from.stride, usual, LANES)
-                : output_vector(side, false, to, column + at, sums, from.stride, *finish, lanes));
+                ? output_vector(side, pairs, true, to, at, sums, from.stride, usual, LANES)
+                : output_vector(side, pairs, false, to, at, sums, from.stride, *finish, lanes));
     }
     vi differs = trouble != v_set(0);
     int32_t any = 0;
@@ -170,8 +176,8 @@ SPECIALIZED bool output(int side, const struct patch *to, int64_t column, struct
     return !any;
 }
 
-bool ISA(transform_output)(const struct patch *to, int64_t column, struct points from,
+bool ISA(transform_output)(const struct patch *to, struct points from,
                            const struct tile_finish *finish)
 {
-    return BY_SIDE(from.side, output, to, column, from, finish);
+    return BY_FORM(from, output, to, from, finish);
 }

@@ -6,6 +6,7 @@
 #include "optimized/ops/matmul.h"
 #include "optimized/ops/quantize.h"
 #include "optimized/ops/table.h"
+#include "optimized/ops/winograd.h"
 #include "optimized/ops/words.h"
 #include "ref/rules/product.h"
 #include "ref/rules/quantized.h"
@@ -98,7 +99,9 @@ static struct slot window_sums(struct builder *b, const struct integer_product *
     struct slot weights = pairs_of(b, &p->w, 1, 1), panels = pack_kernel(b, weights, conv->outputs);
     struct contraction c = {"integer convolution", TILE_PAIRS,   1, conv->window, conv->groups,
                             weights.dims[1],       conv->outputs};
-    return contract(b, &c, shape, pairs_of(b, &p->x, 1, conv->groups), &panels);
+    struct slot x = pairs_of(b, &p->x, 1, conv->groups);
+    return winograd_suits_pairs(conv) ? winograd_pairs(b, conv, x, panels)
+                                      : contract(b, &c, shape, x, &panels);
 }
 
 static struct slot as_list(struct builder *b, struct slot parameter)

@@ -1,6 +1,6 @@
 /*
- * A task takes a few tiles at a time. It transforms their inputs, and then for each panel of output
- * channels multiplies at every point and transforms back, all while they are in cache.
+ * A task takes a few tiles at a time. It transforms their inputs, multiplies at every point, and
+ * transforms back. Each point's sums replace the inputs of the point before, which are in cache.
  */
 #include "optimized/ops/winograd.h"
 
@@ -10,21 +10,32 @@
 #include <math.h>
 #include <string.h>
 
-#define MOST_TILES 24
+/* Tiles at a time, for each 8 lanes: wider vectors use up the filters sooner. */
 #define LIGHT_TILES 18
+#define HEAVY_TILES 24
+/* No fewer than those, and the count for a side of 2, whose tiles are small. */
+#define MOST_TILES 54
 /* Transformed weights beyond this come from memory, so they meet more tiles on each visit. */
 #define LIGHT_BYTES (3 << 19)
 /* Keeps the points of a tile in different cache sets. */
 #define SKEW 16
+/* With more output channels than this and than inputs, the scratch space would grow. */
+#define TASK_CHANNELS 256
+/* On less, the integer transforms cost more than they save. */
+#define LEAST_PAIRS_CHANNELS 16
+#define LEAST_PAIRS_PIXELS 16
+/* With so many, 4 times any sum still fits in int32. */
+#define MOST_PAIRS_INPUTS (INT32_MAX / (4 * 9 * 255 * 255))
 
 enum { INPUT, FILTERS, WEIGHTS };
 enum { SAMPLE, CHANNEL, ROW, COLUMN };
 
 struct params {
     struct window window;
+    enum tile_kind kind;
     int side, points, tiles;
-    int64_t inputs, padded_inputs, width;
-    int64_t v_stride, m_stride; /* from point to point, in the inputs' and the sums' scratch */
+    int64_t inputs, width, channels; /* the last is the most outputs of a task */
+    int64_t pitch, stride; /* in the scratch space, from tile to tile and from point to point */
     struct finishing finishing;
 };
 
@@ -66,9 +77,8 @@ static void add_tile(struct batch *batch, const int64_t *origin)
     int64_t corner[] = {origin[SAMPLE], 0, origin[ROW] - p->window.pad_begin[0],
                         origin[COLUMN] - p->window.pad_begin[1]};
     find_patch(in.rows, &in, x, corner, p->side + 2, &whole);
-    task->kernels->transform_input((struct points){p->side,
-                                                   batch->v + batch->count * p->padded_inputs,
-                                                   p->v_stride, p->inputs},
+    task->kernels->transform_input((struct points){p->side, batch->v + batch->count * p->pitch,
+                                                   p->stride, p->inputs, p->kind == TILE_PAIRS},
                                    &in);
     find_patch(out->rows, out, task->out, origin, p->side, &task->box);
     if (p->finishing.addend)
@@ -107,28 +117,27 @@ static float precise_sum(const struct batch *batch, const int64_t *out)
 }
 
 /* Stores a tile's sums as they are, replaces those that are not finite, and then finishes them. */
-static void repair(const struct batch *batch, int tile, int64_t column, struct points sums)
+static void repair(const struct batch *batch, int tile, struct points sums)
 {
     const struct task *task = batch->task;
     const struct patch *patch = &batch->outputs[tile];
     const int64_t *origin = batch->origins[tile];
-    task->kernels->transform_output(patch, column, sums, &(struct tile_finish){0});
-    struct tile t = {.rows = 1,
-                     .columns = (int)sums.count,
-                     .column = column,
-                     .resume = true,
-                     .finish = &batch->finish};
+    task->kernels->transform_output(patch, sums, &(struct tile_finish){0});
+    struct tile t = {.rows = 1, .resume = true, .finish = &batch->finish};
     for (int i = 0; i < sums.side; i++) {
         for (int j = patch->first; patch->rows[i] && j < patch->end; j++) {
             t.out[0] = patch->rows[i] + (j - patch->first) * patch->stride;
             if (batch->finish.has_addend)
                 t.addend[0] = patch->addends[i] + (j - patch->first) * patch->addend_stride;
-            for (int64_t k = column; k < column + sums.count; k++)
+            for (int64_t k = 0; k < sums.count; k++)
                 if (!isfinite(t.out[0][k]))
                     t.out[0][k] =
                         precise_sum(batch, (int64_t[]){origin[SAMPLE], task->box.lo[CHANNEL] + k,
                                                        origin[ROW] + i, origin[COLUMN] + j});
-            task->kernels->tile(TILE_PRODUCT, &t);
+            for (t.column = 0; t.column < sums.count; t.column += t.columns) {
+                t.columns = (int)min64(batch->p->width, sums.count - t.column);
+                task->kernels->tile(TILE_PRODUCT, &t);
+            }
         }
     }
 }
@@ -137,7 +146,7 @@ static void repair(const struct batch *batch, int tile, int64_t column, struct p
 static int list_groups(const struct batch *batch, struct tile *groups, struct stretch *stretches)
 {
     const struct params *p = batch->p;
-    int height = batch->task->kernels->tile_rows(TILE_PRODUCT, (int)p->width), count = 0;
+    int height = batch->task->kernels->tile_rows(p->kind, (int)p->width), count = 0;
     for (int first = 0; first < batch->count; first += height, count++) {
         int rows = (int)min64(height, batch->count - first);
         groups[count] =
@@ -145,11 +154,11 @@ static int list_groups(const struct batch *batch, struct tile *groups, struct st
         stretches[count].length = p->inputs;
         for (int r = 0; r < height; r++) {
             int64_t tile = first + (r < rows ? r : 0);
-            stretches[count].a[r] = batch->v + tile * p->padded_inputs;
-            groups[count].out[r] = batch->m + tile * p->width;
+            stretches[count].a[r] = batch->v + tile * p->pitch;
+            groups[count].out[r] = batch->m + tile * p->pitch;
         }
     }
-    /* Between them they fetch the next point's filters. */
+    /* Between them they fetch the next panel of filters. */
     for (int i = 0; i < count; i++)
         groups[i].ahead_step = p->width * (int64_t)sizeof(float) / max64(count, 2);
     return count;
@@ -163,27 +172,28 @@ static void flush(struct batch *batch)
     struct tile groups[MOST_TILES / 4];
     struct stretch stretches[MOST_TILES / 4];
     int group_count = list_groups(batch, groups, stretches);
-    int64_t first = task->box.lo[CHANNEL], end = task->box.hi[CHANNEL];
-    for (int64_t channel = first; channel < end; channel += p->width) {
-        const float *u = slot_at(filters, (int64_t[]){channel / p->width, 0, 0});
-        for (int point = 0; point < p->points; point++) {
+    int64_t channels = task->box.hi[CHANNEL] - task->box.lo[CHANNEL];
+    const float *first = slot_at(filters, (int64_t[]){task->box.lo[CHANNEL] / p->width, 0, 0});
+    for (int point = 0; point < p->points; point++, first += filters->strides[1]) {
+        const float *u = first;
+        for (int64_t column = 0; column < channels; column += p->width, u += filters->strides[0]) {
+            bool last = column + p->width >= channels;
+            uintptr_t next =
+                (uintptr_t)(last ? first : u) + (uintptr_t)filters->strides[last] * sizeof(float);
             for (struct tile *t = groups; t < groups + group_count; t++) {
-                t->a_shift = point * p->v_stride;
-                t->column = point * p->m_stride;
-                t->b = u + point * filters->strides[1];
-                t->ahead =
-                    (uintptr_t)t->b + (uintptr_t)(filters->strides[1] * (int64_t)sizeof(float) +
-                                                  (t - groups) * t->ahead_step * p->inputs);
-                task->kernels->tile(TILE_PRODUCT, t);
+                t->a_shift = point * p->stride;
+                t->column = point * p->stride + column;
+                t->b = u;
+                t->ahead = next + (uintptr_t)((t - groups) * t->ahead_step * p->inputs);
+                task->kernels->tile(p->kind, t);
             }
         }
-        for (int tile = 0; tile < batch->count; tile++) {
-            struct points sums = {p->side, batch->m + tile * p->width, p->m_stride,
-                                  min64(p->width, end - channel)};
-            if (!task->kernels->transform_output(&batch->outputs[tile], channel - first, sums,
-                                                 &batch->finish))
-                repair(batch, tile, channel - first, sums);
-        }
+    }
+    for (int tile = 0; tile < batch->count; tile++) {
+        struct points sums = {p->side, batch->m + tile * p->pitch, p->stride, channels,
+                              p->kind == TILE_PAIRS};
+        if (!task->kernels->transform_output(&batch->outputs[tile], sums, &batch->finish))
+            repair(batch, tile, sums);
     }
     batch->count = 0;
 }
@@ -195,8 +205,8 @@ static void run(const struct task *task)
     batch.task = task;
     batch.p = p;
     batch.finish = finishing_for(&p->finishing, task);
-    batch.v = task->scratch;
-    batch.m = batch.v + p->points * p->v_stride;
+    batch.m = task->scratch;
+    batch.v = batch.m + p->stride;
     batch.count = 0;
     struct box tiles = task->box;
     tiles.hi[CHANNEL] = tiles.lo[CHANNEL] + 1;
@@ -205,11 +215,14 @@ static void run(const struct task *task)
         tiles.hi[d] = ceil_div(tiles.hi[d], p->side);
     }
     struct box at = tiles;
+    /* Even batches, since each reads all the filters. */
+    int64_t count = box_count(&tiles), height = task->kernels->tile_rows(p->kind, (int)p->width);
+    int64_t size = min64(round_up(ceil_div(count, ceil_div(count, p->tiles)), height), p->tiles);
     for (bool more = true; more;) {
         add_tile(&batch,
                  (int64_t[]){at.lo[SAMPLE], 0, at.lo[ROW] * p->side, at.lo[COLUMN] * p->side});
         more = box_next(&tiles, 0, at.lo);
-        if (batch.count == p->tiles || !more)
+        if (batch.count == size || !more)
             flush(&batch);
     }
 }
@@ -236,6 +249,8 @@ static const struct kernel winograd_kernel = {"winograd",
                                               .whole_inputs = 1U << FILTERS | 1U << WEIGHTS,
                                               .unaligned_inputs = 1U << WEIGHTS,
                                               .absorb = absorb};
+static const struct kernel pairs_kernel = {"integer winograd", .run = run, .local = true,
+                                           .reach = reach, .whole_inputs = 1U << FILTERS};
 
 /* [panel, tap, channels] to [panel, point, channels]. */
 static void run_filters(const struct task *task)
@@ -245,7 +260,7 @@ static void run_filters(const struct task *task)
     for (int64_t at[LKS_MAX_RANK] = {task->box.lo[0], 0, task->box.lo[2]}; at[0] < task->box.hi[0];
          at[0]++) {
         struct points to = {p->side, slot_at(task->out, at), task->out->strides[1],
-                            task->box.hi[2] - at[2]};
+                            task->box.hi[2] - at[2], p->kind == TILE_PAIRS};
         task->kernels->transform_filters(to, slot_at(taps, at), taps->strides[1]);
     }
 }
@@ -272,34 +287,61 @@ static void size_tasks(struct step *step, const struct params *p, bool heavy,
     step->unit_axis = CHANNEL;
     step->whole_axes = 1U << CHANNEL;
     step->grain[CHANNEL] = p->width;
+    step->most[CHANNEL] = p->channels;
     step->grain[ROW] = step->grain[COLUMN] = p->side;
-    step->suits[COLUMN] = (int64_t)p->side * kernels->tile_rows(TILE_PRODUCT, (int)p->width);
+    step->suits[COLUMN] = (int64_t)p->side * kernels->tile_rows(p->kind, (int)p->width);
     step->cost =
         0.3 + 0.15 * (double)(p->inputs * p->points) / (kernels->lanes * p->side * p->side);
-    step->scratch = (size_t)(p->points * (p->v_stride + p->m_stride)) * sizeof(float);
+    step->scratch = (size_t)((p->points + 1) * p->stride) * sizeof(float);
     step->least = pixels * outputs;
     step->least_region = 2 * step->least;
     if (heavy && slot_count(step->out) < step->least_region)
         step_cut_first(step, CHANNEL);
 }
 
-struct slot winograd(struct builder *b, const struct convolution *conv, int side, struct slot x,
-                     struct slot weights, struct slot panels)
+/* `weights` is NULL for pairs, whose sums never need repair. */
+static struct slot convolve(struct builder *b, const struct convolution *conv, int side,
+                            struct slot x, const struct slot *weights, struct slot panels)
 {
     struct params *p = NEW(b, struct params, 1);
     *p = (struct params){conv->window,
+                         weights ? TILE_PRODUCT : TILE_PAIRS,
                          side,
                          (side + 2) * (side + 2),
-                         .inputs = conv->inputs,
-                         .padded_inputs = round_up(conv->inputs, 16),
+                         .inputs = x.dims[CHANNEL],
                          .width = panels.dims[2]};
-    bool heavy = p->points * conv->inputs * conv->outputs * (int64_t)sizeof(float) > LIGHT_BYTES;
-    p->tiles = heavy ? MOST_TILES : LIGHT_TILES;
-    p->v_stride = round_up(p->tiles * p->padded_inputs, 2 * SKEW) + SKEW;
-    p->m_stride = round_up(p->tiles * p->width, 2 * SKEW) + SKEW;
+    bool heavy = p->points * p->inputs * conv->outputs * (int64_t)sizeof(float) > LIGHT_BYTES;
+    int64_t tiles =
+        conv->batch * ceil_div(conv->window.out[0], side) * ceil_div(conv->window.out[1], side);
+    int usual = (heavy ? HEAVY_TILES : LIGHT_TILES) * (int)ceil_div(b->kernels->lanes, 8);
+    p->tiles = (int)min64(side == 2 ? MOST_TILES : usual, tiles);
+    p->channels = round_up(min64(conv->outputs, max64(p->inputs, TASK_CHANNELS)), p->width);
+    p->pitch = round_up(max64(p->inputs, p->channels), 16);
+    p->stride = round_up(p->tiles * p->pitch, 2 * SKEW) + SKEW;
     lks_tensor shape = convolution_output(conv, LKS_FLOAT32);
-    struct slot in[] = {with_unit_axis(b, x, CHANNEL), transform_filters(b, p, panels), weights};
+    struct slot in[] = {with_unit_axis(b, x, CHANNEL), transform_filters(b, p, panels),
+                        weights ? *weights : x};
     struct slot out = new_slot_along(b, &shape, CHANNEL);
-    size_tasks(add_step(b, &winograd_kernel, p, 1, &out, COUNT_OF(in), in), p, heavy, b->kernels);
+    struct step *step =
+        add_step(b, weights ? &winograd_kernel : &pairs_kernel, p, 1, &out, weights ? 3 : 2, in);
+    size_tasks(step, p, heavy, b->kernels);
     return out;
+}
+
+struct slot winograd(struct builder *b, const struct convolution *conv, int side, struct slot x,
+                     struct slot weights, struct slot panels)
+{
+    return convolve(b, conv, side, x, &weights, panels);
+}
+
+bool winograd_suits_pairs(const struct convolution *conv)
+{
+    return is_plain_3x3(conv) && min64(conv->inputs, conv->outputs) >= LEAST_PAIRS_CHANNELS &&
+           conv->inputs <= MOST_PAIRS_INPUTS && conv->window.out_count >= LEAST_PAIRS_PIXELS;
+}
+
+struct slot winograd_pairs(struct builder *b, const struct convolution *conv, struct slot x,
+                           struct slot panels)
+{
+    return convolve(b, conv, 2, x, nullptr, panels);
 }

@@ -13,17 +13,24 @@
 /* Tiles whose chains advance side by side. This changes no bit. */
 #define BUNDLE 32
 
+bool is_plain_3x3(const struct convolution *conv)
+{
+    const struct window *w = &conv->window;
+    bool plain = w->rank == 2 && conv->groups == 1;
+    for (int d = 0; plain && d < 2; d++)
+        plain = w->kernel[d] == 3 && w->stride[d] == 1 && w->dilation[d] == 1;
+    return plain;
+}
+
 int winograd_side(const struct call *c, const struct convolution *conv)
 {
     const struct observer *observer = c->frame->observer;
     if (observer && observer->tile_sides && observer->tile_sides[c->node->id] >= 0)
         return observer->tile_sides[c->node->id];
     const struct window *w = &conv->window;
-    bool fits = c->frame->program->model->fast && c->in[0]->dtype != LKS_FLOAT64 && w->rank == 2 &&
-                conv->groups == 1 && min64(conv->inputs, conv->outputs) >= LEAST_CHANNELS &&
+    bool fits = c->frame->program->model->fast && c->in[0]->dtype != LKS_FLOAT64 &&
+                is_plain_3x3(conv) && min64(conv->inputs, conv->outputs) >= LEAST_CHANNELS &&
                 conv->inputs <= MOST_INPUTS;
-    for (int d = 0; fits && d < 2; d++)
-        fits = w->kernel[d] == 3 && w->stride[d] == 1 && w->dilation[d] == 1;
     double pairs = (double)conv->inputs * (double)conv->outputs;
     double least = 9 * pairs * ((double)w->out_count + FETCH_COST);
     int best = 0;

@@ -8,6 +8,8 @@
 #define WINOGRAD_SIDE 6
 #define WINOGRAD_SPAN (WINOGRAD_SIDE + 2)
 
+/* With one group, and no stride or dilation. */
+bool is_plain_3x3(const struct convolution *conv);
 /* The side of the output tiles for a Conv: 2, 4 or 6, or 0 if it is to be computed precisely. */
 int winograd_side(const struct call *c, const struct convolution *conv);
 
