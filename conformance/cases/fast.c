@@ -63,6 +63,20 @@ const struct sweep fast_sweeps[] = {
            "norm:`Relu(Add(BatchNormalization(y, const f32[$m], const f32[$m], const f32[$m], "
            "const f32[$m]~positive), x))`,concat:`Concat(x, Relu(y), axis=1)`",
      "x = f32[1,$c,$h,$w]~$data; y = " TILED("x") "; $f", FAST},
+    /* A pool that the convolution can take over, and near misses. */
+    {"fast/winograd_pool",
+     "c/m/hw=side2:48/70/5x13,side4:16/17/7x21,side6:16/16/17x25,even:16/300/18x24 "
+     "data=ordinary,one_inf,one_nan,zeros "
+     "before=none:,relu:`y = Relu(y)`,scale:`y = Add(Mul(y, const f32[$m,1,1]), const "
+     "f32[$m,1,1])`,added:`y = Add(y, f32[1,$m,$hw])`,tanh:`y = Tanh(y)` "
+     "pool=plain:p,twice:`MaxPool(p, kernel_shape=[2,2], strides=[2,2])`,kept:`Add(p, "
+     "ReduceMax(y))`,relu:Relu(p),"
+     "padded:`MaxPool(y, kernel_shape=[2,2], strides=[2,2], pads=[1,0,0,0])`,mean:`AveragePool(y, "
+     "kernel_shape=[2,2], strides=[2,2])`",
+     "y = Conv(f32[2,$c,$hw]~$data, const f32[$m,$c,3,3], " SAME
+     "); $before; p = MaxPool(y, kernel_shape=[2,2], strides=[2,2]); y = $pool; Conv(y, const "
+     "f32[3,$m,1,1])",
+     .quick = 80, FAST},
     /* Regions that the drawn configurations cut at any place, through tiles. */
     {"fast/winograd_chain",
      "c/m=16/16,24/19 hw=13x29,26|9x31|33 data=ordinary,one_nan "

@@ -46,6 +46,10 @@ const struct sweep fusion_sweeps[] = {
            "perm=[0,1,3,2]))`,"
            "clipped:`y = Clip(Add(y, x), -1.0, 2.0); Mul(y, Sigmoid(y))`,tanh:`Mul(y, Tanh(y))`",
      "x = f32[2,$c,7,7]; y = $conv; $f"},
+    {"fusion/conv_scale",
+     CONVS "c=5,17 scale=channel:`$c,1,1`,column:7,one:1 f=alone:y,shifted:`Relu(Add(Add(y, const "
+           "f32[$c,1,1]), x))`",
+     "x = f32[2,$c,3,7]; y = Mul($conv, const f32[$scale]); $f"},
     {"fusion/conv_batch_norm", CONVS "c=5,17 act=" ACTIVATIONS,
      "x = f32[2,$c,3,7]; y = BatchNormalization($conv, const f32[$c], const f32[$c], const "
      "f32[$c], "

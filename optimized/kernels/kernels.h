@@ -26,7 +26,7 @@ enum tile_kind {
 
 /* What becomes of finished float sums, in this order. */
 struct tile_finish {
-    const float *bias;
+    const float *scale, *bias;
     const float *centre, *gain, *shift; /* fma(x - centre, gain, shift), as a norm ends */
     bool has_addend, relu, raises, lowers, silu;
     float low, high;
@@ -40,7 +40,7 @@ struct tile {
     const struct stretch *stretches;
     int stretch_count, rows, columns;
     int64_t a_shift; /* added to every pointer in `a` */
-    int64_t column;  /* added to `out`, `addend` and `bias` */
+    int64_t column;  /* added to `out`, `addend` and the lists in `finish` */
     const float *b;
     int64_t b_stride;
     /* A full tile of a product fetches from here on, up to half a row of `b` in bytes a term. */

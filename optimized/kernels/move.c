@@ -87,7 +87,8 @@ static bool copy_words(struct sheet to, struct sheet from, int64_t rows, int64_t
         copy_rows(to, from, rows, length, false);
     else if (from.stride == 0)
         copy_rows(to, from, rows, length, true);
-    else if (from.row_stride == 1 && rows >= 3 && rows * length >= LANES * 4)
+    else if (from.row_stride == 1 && min64(rows, length) >= LANES * 3 / 8 && rows >= 3 &&
+             rows * length >= LANES * 4)
         transpose(to, from, rows, length);
     else
         return false;

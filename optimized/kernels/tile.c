@@ -125,6 +125,8 @@ SPECIALIZED void add_lanes(struct form f, const struct tile *t, sums_t sums)
 SPECIALIZED void finish(struct form f, const struct tile *t, sums_t sums)
 {
     const struct tile_finish *how = t->finish;
+    if (how->scale)
+        UPDATE(v_mul(x, load_vector(f, how->scale + t->column, v)))
     if (how->bias)
         UPDATE(v_add(x, load_vector(f, how->bias + t->column, v)))
     if (how->centre)

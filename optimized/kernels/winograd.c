@@ -133,7 +133,8 @@ SPECIALIZED vf output_vector(int side, bool pairs, bool whole, const struct patc
             if (whole && channel % LINE_FLOATS == 0)
                 fetch((uintptr_t)(to->rows[i] + at) +
                       (uintptr_t)(side * to->stride * (int64_t)sizeof(float)));
-            vf x = pairs ? pairs_unscale(y[i]) : v_add(y[i], bias);
+            vf x = how.scale ? v_mul(y[i], v_load_part(how.scale + channel, lanes)) : y[i];
+            x = pairs ? pairs_unscale(x) : v_add(x, bias);
             if (how.centre)
                 x = v_fma(v_sub(x, v_load_part(how.centre + channel, lanes)),
                           v_load_part(how.gain + channel, lanes),
@@ -158,7 +159,8 @@ SPECIALIZED bool output(int side, bool pairs, const struct patch *to, struct poi
 {
     const struct tile_finish usual = {.bias = pairs ? nullptr : finish->bias, .relu = !pairs};
     bool is_usual = finish->relu == usual.relu && !finish->has_addend && !finish->raises &&
-                    !finish->lowers && !finish->centre && !finish->silu && is_whole(to, side);
+                    !finish->lowers && !finish->scale && !finish->centre && !finish->silu &&
+                    is_whole(to, side);
     vf trouble = v_set(0);
     for (int64_t at = 0; at < from.count; at += LANES) {
         int lanes = (int)min64(LANES, from.count - at);

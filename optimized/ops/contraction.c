@@ -343,6 +343,16 @@ static struct slot spread_panels(struct slot panels, const struct slot *out, int
     return slot_permute(panels, perm);
 }
 
+static bool halves(const struct contraction *c)
+{
+    const struct window *w = &c->window;
+    bool fits = c->kind == TILE_MAXIMUM && w->rank == 2;
+    for (int d = 0; fits && d < 2; d++)
+        fits = w->kernel[d] == 2 && w->stride[d] == 2 && w->dilation[d] == 1 &&
+               w->pad_begin[d] == 0 && 2 * w->out[d] <= w->in[d];
+    return fits;
+}
+
 static struct slot contract_terms(struct builder *b, const struct contraction *c,
                                   const lks_tensor *shape, const struct slot *in,
                                   struct range terms)
@@ -354,8 +364,8 @@ static struct slot contract_terms(struct builder *b, const struct contraction *c
     *p = (struct params){
         .c = *c,
         .kernel = {c->name, .run = run, .local = true, .reach = c->window.rank ? reach : nullptr,
-                   .whole_inputs = 1U << PANELS, .unaligned_inputs = 1U << PANELS,
-                   .absorb = absorb},
+                   .whole_inputs = 1U << PANELS, .unaligned_inputs = 1U << PANELS, .absorb = absorb,
+                   .halves = halves(c)},
         .line = line_of(c, &out, &in[PANELS]),
         .terms = terms,
         .width = weighted ? in[PANELS].dims[in[PANELS].rank - 1] : b->kernels->panel,

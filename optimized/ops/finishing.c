@@ -34,9 +34,9 @@ static bool has_channels(const struct step *step, int reg, bool same_for_all_pix
     return true;
 }
 
-static int added_operand(const struct step *step, int i, bool same_for_all_pixels)
+static int channel_operand(const struct step *step, int i, enum map_op op, bool same_for_all_pixels)
 {
-    int reg = other_operand(step, i, MAP_add);
+    int reg = other_operand(step, i, op);
     return has_channels(step, reg, same_for_all_pixels) ? reg : 0;
 }
 
@@ -68,10 +68,12 @@ static bool known_bound(const struct step *step, int i, enum map_op op, float *b
 int finishing_absorb(struct finishing *f, const struct step *step, int count)
 {
     int n = 0;
-    f->bias = n < count ? added_operand(step, n, true) : 0;
+    f->scale = n < count ? channel_operand(step, n, MAP_mul, true) : 0;
+    n += f->scale != 0;
+    f->bias = n < count ? channel_operand(step, n, MAP_add, true) : 0;
     n += f->bias != 0;
     n += n + 1 < count && absorb_norm(f, step, n) ? 2 : 0;
-    f->addend = n < count ? added_operand(step, n, false) : 0;
+    f->addend = n < count ? channel_operand(step, n, MAP_add, false) : 0;
     f->finish.has_addend = f->addend != 0;
     n += f->finish.has_addend;
     f->finish.relu = n < count && step->expression.code[n].op == MAP_relu;
@@ -92,6 +94,7 @@ static const float *first_channel(const struct task *task, int reg)
 struct tile_finish finishing_for(const struct finishing *f, const struct task *task)
 {
     struct tile_finish finish = f->finish;
+    finish.scale = first_channel(task, f->scale);
     finish.bias = first_channel(task, f->bias);
     finish.centre = first_channel(task, f->centre);
     finish.gain = first_channel(task, f->gain);

@@ -1,5 +1,5 @@
-/* The bias, norm, residual sum and activation that a kernel applies to its sums while they are in
- * registers. */
+/* The scale, bias, norm, residual sum and activation that a kernel applies to its sums while they
+ * are in registers. */
 #ifndef OPTIMIZED_OPS_FINISHING_H
 #define OPTIMIZED_OPS_FINISHING_H
 
@@ -7,7 +7,7 @@
 
 struct finishing {
     struct tile_finish finish;
-    int bias, centre, gain, shift, addend; /* the registers of those operands, or 0 */
+    int scale, bias, centre, gain, shift, addend; /* the registers of those operands, or 0 */
 };
 
 /* A kernel's `absorb`, for a step whose unit axis is its channels. */

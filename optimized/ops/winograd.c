@@ -34,6 +34,7 @@ struct params {
     struct window window;
     enum tile_kind kind;
     int side, points, tiles;
+    int span; /* outputs along a tile's side: all, or half of them after a pool */
     int64_t inputs, width, channels; /* the last is the most outputs of a task */
     int64_t pitch, stride; /* in the scratch space, from tile to tile and from point to point */
     struct finishing finishing;
@@ -46,7 +47,7 @@ struct batch {
     struct tile_finish finish;
     float *v, *m;
     int count;
-    struct patch outputs[MOST_TILES];
+    struct patch outputs[MOST_TILES], unpooled;
     int64_t origins[MOST_TILES][4];
 };
 
@@ -80,7 +81,9 @@ static void add_tile(struct batch *batch, const int64_t *origin)
     task->kernels->transform_input((struct points){p->side, batch->v + batch->count * p->pitch,
                                                    p->stride, p->inputs, p->kind == TILE_PAIRS},
                                    &in);
-    find_patch(out->rows, out, task->out, origin, p->side, &task->box);
+    int64_t place[] = {origin[SAMPLE], 0, origin[ROW] / p->side * p->span,
+                       origin[COLUMN] / p->side * p->span};
+    find_patch(out->rows, out, task->out, place, p->span, &task->box);
     if (p->finishing.addend)
         find_patch((float **)out->addends, out, addends, origin, p->side, &task->box);
     out->stride = task->out->strides[COLUMN];
@@ -117,11 +120,10 @@ static float precise_sum(const struct batch *batch, const int64_t *out)
 }
 
 /* Stores a tile's sums as they are, replaces those that are not finite, and then finishes them. */
-static void repair(const struct batch *batch, int tile, struct points sums)
+static void repair(const struct batch *batch, const struct patch *patch, const int64_t *origin,
+                   struct points sums)
 {
     const struct task *task = batch->task;
-    const struct patch *patch = &batch->outputs[tile];
-    const int64_t *origin = batch->origins[tile];
     task->kernels->transform_output(patch, sums, &(struct tile_finish){0});
     struct tile t = {.rows = 1, .resume = true, .finish = &batch->finish};
     for (int i = 0; i < sums.side; i++) {
@@ -140,6 +142,45 @@ static void repair(const struct batch *batch, int tile, struct points sums)
             }
         }
     }
+}
+
+/* The maxima of the 2x2 squares of `from`, a whole tile, that fall inside `to`. */
+static void halve(const struct kernels *kernels, const struct patch *to, const struct patch *from,
+                  int span, int64_t channels)
+{
+    struct stretch taps[4];
+    struct tile t = {taps, COUNT_OF(taps)};
+    int height = kernels->tile_rows(TILE_MAXIMUM, kernels->panel);
+    for (int pixel = 0; pixel < span * span; pixel++) {
+        int64_t i = pixel / span, j = pixel % span;
+        if (to->rows[i] && j >= to->first && j < to->end) {
+            for (int tap = 0; tap < 4; tap++)
+                for (int r = t.rows; r < (t.rows ? t.rows + 1 : height); r++)
+                    taps[tap].a[r] = from->rows[2 * i + tap / 2] + (2 * j + tap % 2) * from->stride;
+            t.out[t.rows++] = to->rows[i] + (j - to->first) * to->stride;
+        }
+        if (t.rows == 0 || (t.rows < height && pixel + 1 < span * span))
+            continue;
+        for (t.column = 0; t.column < channels; t.column += t.columns) {
+            t.columns = (int)min64(kernels->panel, channels - t.column);
+            t.a_shift = t.column;
+            kernels->tile(TILE_MAXIMUM, &t);
+        }
+        t.rows = 0;
+    }
+}
+
+static void write_tile(const struct batch *batch, int tile, int64_t channels)
+{
+    const struct params *p = batch->p;
+    const struct kernels *kernels = batch->task->kernels;
+    struct points sums = {p->side, batch->m + tile * p->pitch, p->stride, channels,
+                          p->kind == TILE_PAIRS};
+    const struct patch *patch = p->span < p->side ? &batch->unpooled : &batch->outputs[tile];
+    if (!kernels->transform_output(patch, sums, &batch->finish))
+        repair(batch, patch, batch->origins[tile], sums);
+    if (p->span < p->side)
+        halve(kernels, &batch->outputs[tile], patch, p->span, channels);
 }
 
 /* Shares the tiles among as few register tiles as can be, and says how many. */
@@ -189,12 +230,8 @@ static void flush(struct batch *batch)
             }
         }
     }
-    for (int tile = 0; tile < batch->count; tile++) {
-        struct points sums = {p->side, batch->m + tile * p->pitch, p->stride, channels,
-                              p->kind == TILE_PAIRS};
-        if (!task->kernels->transform_output(&batch->outputs[tile], sums, &batch->finish))
-            repair(batch, tile, sums);
-    }
+    for (int tile = 0; tile < batch->count; tile++)
+        write_tile(batch, tile, channels);
     batch->count = 0;
 }
 
@@ -208,11 +245,14 @@ static void run(const struct task *task)
     batch.m = task->scratch;
     batch.v = batch.m + p->stride;
     batch.count = 0;
+    batch.unpooled = (struct patch){.end = p->side, .stride = p->channels};
+    for (int64_t i = 0; p->span < p->side && i < p->side; i++)
+        batch.unpooled.rows[i] = batch.v + p->points * p->stride + i * p->side * p->channels;
     struct box tiles = task->box;
     tiles.hi[CHANNEL] = tiles.lo[CHANNEL] + 1;
     for (int d = ROW; d <= COLUMN; d++) {
-        tiles.lo[d] /= p->side;
-        tiles.hi[d] = ceil_div(tiles.hi[d], p->side);
+        tiles.lo[d] /= p->span;
+        tiles.hi[d] = ceil_div(tiles.hi[d], p->span);
     }
     struct box at = tiles;
     /* Even batches, since each reads all the filters. */
@@ -233,13 +273,28 @@ static struct range reach(const struct step *step, int axis, struct range out)
     if (axis < ROW)
         return out;
     int64_t pad = p->window.pad_begin[axis - ROW], size = p->window.in[axis - ROW];
-    return (struct range){clamp64(out.begin / p->side * p->side - pad, 0, size),
-                          clamp64(round_up(out.end, p->side) + 2 - pad, 0, size)};
+    return (struct range){clamp64(out.begin / p->span * p->side - pad, 0, size),
+                          clamp64(ceil_div(out.end, p->span) * p->side + 2 - pad, 0, size)};
 }
 
 static int absorb(struct step *step, int count)
 {
     return finishing_absorb(&((struct params *)step->params)->finishing, step, count);
+}
+
+static bool absorb_halving(struct step *step)
+{
+    struct params *p = step->params;
+    if (p->finishing.addend || p->span < p->side)
+        return false;
+    p->span /= 2;
+    step->grain[ROW] = step->grain[COLUMN] = p->span;
+    step->suits[COLUMN] /= 2;
+    step->least /= 4;
+    step->least_region /= 4;
+    step->cost *= 4;
+    step->scratch += (size_t)(p->channels * p->side * p->side) * sizeof(float);
+    return true;
 }
 
 static const struct kernel winograd_kernel = {"winograd",
@@ -248,7 +303,8 @@ static const struct kernel winograd_kernel = {"winograd",
                                               .reach = reach,
                                               .whole_inputs = 1U << FILTERS | 1U << WEIGHTS,
                                               .unaligned_inputs = 1U << WEIGHTS,
-                                              .absorb = absorb};
+                                              .absorb = absorb,
+                                              .absorb_halving = absorb_halving};
 static const struct kernel pairs_kernel = {"integer winograd", .run = run, .local = true,
                                            .reach = reach, .whole_inputs = 1U << FILTERS};
 
@@ -308,6 +364,7 @@ static struct slot convolve(struct builder *b, const struct convolution *conv, i
                          weights ? TILE_PRODUCT : TILE_PAIRS,
                          side,
                          (side + 2) * (side + 2),
+                         .span = side,
                          .inputs = x.dims[CHANNEL],
                          .width = panels.dims[2]};
     bool heavy = p->points * p->inputs * conv->outputs * (int64_t)sizeof(float) > LIGHT_BYTES;

@@ -233,6 +233,23 @@ static void settle(struct step *step)
                            (step->unit_axis >= 0 && !slot_is_unit(step->out, step->unit_axis));
 }
 
+/* The map that a pool halves then never exists. */
+static void fuse_halving(struct builder *b, const struct step *pool)
+{
+    struct step *writer = sole_writer(pool, pool->in);
+    if (!writer || !writer->kernel || writer->has_expression || !writer->kernel->absorb_halving ||
+        !slot_equal(writer->out, pool->in) || !writer->kernel->absorb_halving(writer))
+        return;
+    count_reads(pool, -1);
+    b->steps[pool->position] = nullptr;
+    writer->own = *writer->out = *pool->out;
+    writer->last_node = pool->last_node;
+    writer->out->buffer->last_writer = writer;
+    writer->out->buffer->written_at = writer->position;
+    for (int i = writer->first_operand; i < writer->in_count; i++)
+        memcpy(writer->in[i].dims, pool->out->dims, sizeof pool->out->dims);
+}
+
 void fuse_steps(struct planner *p)
 {
     struct builder *b = &p->b;
@@ -250,7 +267,12 @@ void fuse_steps(struct planner *p)
         for (const struct step *step = b->steps[i]; step && !step->kernel;)
             step = fuse_once(b, step);
     compact_steps(b);
-    for (int i = 0; i < b->step_count; i++)
-        if (b->steps[i]->kernel && b->steps[i]->has_expression)
-            settle(b->steps[i]);
+    for (int i = 0; i < b->step_count; i++) {
+        struct step *step = b->steps[i];
+        if (step->kernel && step->has_expression)
+            settle(step);
+        else if (step->kernel && step->kernel->halves)
+            fuse_halving(b, step);
+    }
+    compact_steps(b);
 }

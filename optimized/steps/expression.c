@@ -3,6 +3,7 @@
 #include "optimized/steps/expression.h"
 
 #define BLOCK 512
+#define SMALL_BLOCK 64
 #define COPY_BLOCK 4096
 #define TRANSPOSE_SIDE 16
 
@@ -79,6 +80,22 @@ static void swap(int64_t *values, int i, int j)
     values[j] = first;
 }
 
+static void make_second(struct walk *w, int axis)
+{
+    swap(w->dims, 1, axis);
+    for (int k = 0; k < w->stream_count; k++)
+        swap(w->streams[k].strides, 1, axis);
+}
+
+/* Each block costs some calls, so where the first two axes hold little, a longer one is the second.
+ */
+static void avoid_small_blocks(struct walk *w)
+{
+    for (int d = 2; d < w->rank && w->dims[0] * w->dims[1] < SMALL_BLOCK; d++)
+        if (w->dims[d] > w->dims[1])
+            make_second(w, d);
+}
+
 /* If some stream lies across the rows, makes its contiguous axis the second, and says so. */
 static bool find_transposition(struct walk *w)
 {
@@ -87,9 +104,7 @@ static bool find_transposition(struct walk *w)
         for (int d = 1; d < w->rank && strides[0] > 1; d++) {
             if (strides[d] != 1 || w->dims[d] == 1)
                 continue;
-            swap(w->dims, 1, d);
-            for (int other = 0; other < w->stream_count; other++)
-                swap(w->streams[other].strides, 1, d);
+            make_second(w, d);
             return true;
         }
     }
@@ -208,6 +223,7 @@ void expression_run(const struct expression *e, const struct slot *out, const st
     bool copies =
         e->count == 0 && w.stream_count == 2 && slot_dtype(w.streams[1].slot) == slot_dtype(out);
     int64_t block = copies ? COPY_BLOCK : BLOCK, size = register_size(box_count(box));
+    avoid_small_blocks(&w);
     int64_t length = min64(w.dims[0], block), rows = block / length;
     if (find_transposition(&w)) {
         length = min64(w.dims[0], whole_sides(block / min64(w.dims[1], TRANSPOSE_SIDE)));

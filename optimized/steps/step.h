@@ -40,6 +40,11 @@ struct kernel {
      * them reads the one before it, or the kernel's result, which nothing else reads.
      */
     int (*absorb)(struct step *step, int count);
+
+    /* It takes the maximum of each 2x2 square of a map, and those lie side by side inside it. */
+    bool halves;
+    /* Whether it will also do that to its result. If so, it gets the smaller output. */
+    bool (*absorb_halving)(struct step *step);
 };
 
 /* A step runs its kernel, then its expression on each box. It has at least one of the two. */
