@@ -110,6 +110,16 @@ const struct sweep fusion_sweeps[] = {
      "k = Transpose(Reshape(x, split), perm=[0,2,3,1]); "
      "s = Add(Mul(MatMul(q, k), 0.35), f32[2,1,1,$length|5]); p = Softmax(s); "
      "y = Reshape(Transpose(MatMul(p, q), perm=[0,2,1,3]), [0,0,-1]); return Add(y, x), $also"},
+    /* More queries and keys than one block of scores holds, and what may come between the steps. */
+    {"fusion/attention_blocks",
+     "lead/m/n=matrix:/101/70,heads:`2,3,`/13/33,long:`1,`/97/790,wide:`1,`/14/6200 "
+     "before=none:,scaled:`s = Div(s, 3.0)`,masked:`s = Add(s, f32[$m,$n])`,half:`s = Cast(Cast(s, "
+     "to=10), to=1)` "
+     "after=none:,guarded:`p = Where(IsNaN(p), 0.0, p)`,residual:`p = Add(p, s)`,columns:`p = "
+     "Softmax(s, axis=-2)` data=ordinary,one_inf",
+     "s = MatMul(f32[$lead $m,5]~$data, f32[$lead 5,$n]); $before; p = Softmax(s); $after; "
+     "Tanh(MatMul(p, f32[$n,19]))",
+     .quick = 48},
 
     {"fusion/elementwise", "first=" ACTIVATIONS "second=" ACTIVATIONS "n=1,9,35,261 keep=_,a " DATA,
      "y = Sub(f32[$n]~$data, 0.0); $first; a = y; $second; return y, $keep", .quick = 700},

@@ -46,7 +46,8 @@ struct tile {
     /* A full tile of a product fetches from here on, up to half a row of `b` in bytes a term. */
     uintptr_t ahead;
     int64_t ahead_step;
-    bool resume;                      /* go on from the sums in `out` */
+    int64_t ahead_pitch; /* if not 0, each stretch starts fetching so far after the one before */
+    bool resume;         /* go on from the sums in `out` */
     const struct tile_finish *finish; /* NULL while terms remain */
     float *out[MAX_TILE_ROWS];
     const float *addend[MAX_TILE_ROWS];

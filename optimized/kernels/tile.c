@@ -81,6 +81,8 @@ SPECIALIZED void add_products(struct form f, const struct tile *t, sums_t sums)
     for (int s = 0; s < t->stretch_count; s++) {
         const struct stretch *stretch = &t->stretches[s];
         int64_t k = t->a_shift, end = k + stretch->length;
+        if (t->ahead_pitch)
+            ahead = t->ahead + (uintptr_t)(s * t->ahead_pitch);
         while (f.full && k + FETCH_TERMS <= end) {
             if (ahead_step) {
                 UNROLL

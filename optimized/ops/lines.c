@@ -211,7 +211,8 @@ static void run_total(const struct task *task)
 
 static const struct kernel fold_kernel = {"reduction", .run = run_fold, .local = true};
 static const struct kernel total_kernel = {"reduction", .run = run_total};
-static const struct kernel softmax_kernel = {"softmax", .run = run_softmax, .local = true};
+static const struct kernel softmax_kernel = {"softmax", .run = run_softmax, .local = true,
+                                             .works_in_place = true};
 static const struct kernel layer_kernel = {"layer norm", .run = run_layer, .local = true,
                                            .whole_inputs = 1U << 1 | 1U << 2};
 

@@ -18,6 +18,8 @@
 #define TASK_ROWS 252
 /* A single row takes this many columns of floats at a time, so that it reads long runs. */
 #define ROW_COLUMNS 4096
+/* That one tile fetches. */
+#define MOST_RUNS 8
 
 enum { LEFT, RIGHT, SCALES, ZEROS };
 
@@ -77,7 +79,7 @@ static const float *widened(const struct kernels *kernels, struct stored m, int6
     return to;
 }
 
-/* Runs of a matrix that the tiles bring into cache, one each, a few bytes with each term. */
+/* Runs of a matrix that the tiles bring into cache, a few bytes with each term. */
 struct preview {
     uintptr_t run;
     int64_t pitch, runs, bytes;
@@ -100,28 +102,38 @@ static void multiply_panels(const struct kernels *kernels, const struct stored_p
                             struct preview next)
 {
     int64_t width = kernels->panel, height = kernels->tile_rows(TILE_PRODUCT, kernels->panel);
-    struct stretch stretch = {.length = part->terms.end - part->terms.begin};
-    struct tile t = {&stretch, 1, .a_shift = part->terms.begin, .b_stride = width,
-                     .resume = part->terms.begin % CHAIN_TERMS > 0};
-    int64_t step = ceil_div(next.bytes, stretch.length);
+    int64_t terms = part->terms.end - part->terms.begin;
+    /* A tile fetches one run with each stretch, so where tiles are few they have several. */
+    int64_t tiles = ceil_div(p->rows, height) * ceil_div(part->columns, width);
+    int64_t length =
+        round_up(ceil_div(terms, clamp64(ceil_div(next.runs, tiles), 1, MOST_RUNS)), 8);
+    struct stretch stretches[MOST_RUNS];
+    struct tile t = {stretches, (int)ceil_div(terms, length), .a_shift = part->terms.begin,
+                     .b_stride = width, .resume = part->terms.begin % CHAIN_TERMS > 0};
+    int64_t step = ceil_div(next.bytes, length);
     for (int64_t row = 0; row < p->rows; row += height) {
         t.rows = (int)min64(height, p->rows - row);
-        for (int r = 0; r < height; r++) {
-            stretch.a[r] = p->x + (row + min64(r, t.rows - 1)) * p->x_pitch;
-            t.out[r] = p->y + (row + min64(r, t.rows - 1)) * p->y_pitch;
+        for (int i = 0; i < t.stretch_count; i++) {
+            stretches[i].length = min64(length, terms - i * length);
+            for (int r = 0; r < height; r++)
+                stretches[i].a[r] = p->x + (row + min64(r, t.rows - 1)) * p->x_pitch + i * length;
         }
+        for (int r = 0; r < t.rows; r++)
+            t.out[r] = p->y + (row + r) * p->y_pitch;
         int64_t coming = row + height;
         for (t.column = 0; t.column < part->columns; t.column += width) {
-            if (next.runs-- > 0) {
+            t.ahead_pitch = next.runs > 0 ? next.pitch : 0;
+            if (next.runs > 0) {
                 t.ahead = next.run;
                 t.ahead_step = step;
-                next.run += (uintptr_t)next.pitch;
+                next.run += (uintptr_t)(next.pitch * t.stretch_count);
+                next.runs -= t.stretch_count;
             } else {
                 t.ahead = (uintptr_t)(p->x + min64(coming++, p->rows - 1) * p->x_pitch + t.a_shift);
                 t.ahead_step = sizeof(float);
             }
             t.columns = (int)min64(width, part->columns - t.column);
-            t.b = panels + t.column * stretch.length;
+            t.b = panels + t.column * terms;
             kernels->tile(TILE_PRODUCT, &t);
         }
     }

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define MAX_FUSED_SLOTS (1 + MAX_OP_INPUTS + MAX_OPERANDS)
-
 /* Gives a step's slots the axes of `to` in place of those of `from`, a view of the same buffer. */
 static bool recast(const struct step *step, const struct slot *from, const struct slot *to,
                    struct slot *slots)
@@ -32,7 +30,7 @@ static bool recast(const struct step *step, const struct slot *from, const struc
 
 /* The slots and expression of a fused step. */
 struct fusion {
-    struct slot slots[MAX_FUSED_SLOTS];
+    struct slot slots[MAX_STEP_SLOTS];
     int count, first_operand;
     struct expression expression;
 };
@@ -89,8 +87,7 @@ static bool has_small_boxes(const struct step *step)
     return elements <= TASK_ELEMENTS;
 }
 
-/* The step that wrote an operand, if the two may be fused. */
-static struct step *sole_writer(const struct step *reader, const struct slot *operand)
+struct step *sole_writer(const struct step *reader, const struct slot *operand)
 {
     const struct buffer *joint = operand->buffer;
     struct step *writer = joint->last_writer;
@@ -154,7 +151,7 @@ static void replace(struct builder *b, struct step *writer, const struct step *r
 static bool fuse(struct builder *b, struct step *writer, const struct step *reader,
                  const struct slot *operand)
 {
-    struct slot recast_slots[MAX_FUSED_SLOTS];
+    struct slot recast_slots[MAX_STEP_SLOTS];
     const struct slot *first = writer->out, *second = reader->out;
     if (!writer->kernel && recast(writer, writer->out, operand, recast_slots))
         first = recast_slots;

@@ -31,6 +31,7 @@ static lks_status run_passes(struct planner *p)
     memory->limit = budget;
     keep_constants(p);
     fuse_steps(p);
+    nest_steps(p);
     form_chains(p);
     fit_memory(p);
     return LKS_OK;

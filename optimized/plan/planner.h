@@ -5,6 +5,9 @@
 #include "optimized/plan/plan.h"
 #include "optimized/steps/builder.h"
 
+/* The most that a fused step has. */
+#define MAX_STEP_SLOTS (1 + MAX_OP_INPUTS + MAX_OPERANDS)
+
 struct planner {
     struct builder b;
     struct workshop *shop;
@@ -22,11 +25,15 @@ void lower_nodes(struct planner *p);
 void keep_constants(struct planner *p);
 /* Moves elementwise steps and copies into the steps before them. */
 void fuse_steps(struct planner *p);
+/* Makes one step of attention that is spelled as two products and a softmax. */
+void nest_steps(struct planner *p);
 /* Groups the steps that can advance together. */
 void form_chains(struct planner *p);
 /* Sizes the chains' regions, and places the buffers. */
 void fit_memory(struct planner *p);
 
+/* The step that wrote an operand, if the two may be fused. Valid from fuse_steps on. */
+struct step *sole_writer(const struct step *reader, const struct slot *operand);
 /* Takes the NULLs out of the list of steps. */
 void compact_steps(struct builder *b);
 

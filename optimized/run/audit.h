@@ -2,7 +2,7 @@
 #ifndef OPTIMIZED_RUN_AUDIT_H
 #define OPTIMIZED_RUN_AUDIT_H
 
-#include "optimized/run/split.h"
+#include "optimized/steps/split.h"
 
 /* Runs the tasks on poisoned memory, and leaves the output as it was. */
 lks_status audit_tasks(const struct step *step, const struct split *split,

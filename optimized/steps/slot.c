@@ -312,3 +312,20 @@ void slot_restride(struct slot *s, const int64_t *strides)
     }
     s->offset = offset;
 }
+
+struct slot slot_for_box(struct buffer *buffer, const struct slot *like, const struct box *box)
+{
+    struct slot s = *like;
+    int order[LKS_MAX_RANK];
+    slot_order(like, order);
+    s.buffer = buffer;
+    s.offset = 0;
+    int64_t stride = 1;
+    for (int i = s.rank - 1; i >= 0; i--) {
+        int d = order[i];
+        s.strides[d] = stride;
+        s.offset -= box->lo[d] * stride;
+        stride *= box->hi[d] - box->lo[d];
+    }
+    return s;
+}

@@ -97,6 +97,8 @@ static inline void *slot_at(const struct slot *s, const int64_t *index)
 /* Lays a tensor out densely. `order` lists its axes outermost first; NULL is row-major. */
 void buffer_lay_out(struct buffer *buffer, const lks_tensor *shape, const int *order);
 struct slot slot_of(struct buffer *buffer);
+/* A slot of `buffer` that holds just the box, densely and in the order of `like`. */
+struct slot slot_for_box(struct buffer *buffer, const struct slot *like, const struct box *box);
 
 int64_t slot_count(const struct slot *s);
 struct box slot_box(const struct slot *s);

@@ -44,25 +44,6 @@ size_t step_scratch(const struct step *step)
     return bytes;
 }
 
-/* A slot that holds just the box, densely and in the order of `like`. */
-static struct slot slot_for_box(struct buffer *buffer, const struct slot *like,
-                                const struct box *box)
-{
-    struct slot s = *like;
-    int order[LKS_MAX_RANK];
-    slot_order(like, order);
-    s.buffer = buffer;
-    s.offset = 0;
-    int64_t stride = 1;
-    for (int i = s.rank - 1; i >= 0; i--) {
-        int d = order[i];
-        s.strides[d] = stride;
-        s.offset -= box->lo[d] * stride;
-        stride *= box->hi[d] - box->lo[d];
-    }
-    return s;
-}
-
 static void run_box(const struct step *step, const struct box *box, const struct kernels *kernels,
                     char *scratch)
 {

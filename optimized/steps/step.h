@@ -41,6 +41,7 @@ struct kernel {
      */
     int (*absorb)(struct step *step, int count);
 
+    bool works_in_place; /* its output may be in[0] */
     /* It takes the maximum of each 2x2 square of a map, and those lie side by side inside it. */
     bool halves;
     /* Whether it will also do that to its result. If so, it gets the smaller output. */

@@ -1,6 +1,6 @@
 /* Cuts a box of a step's output into numbered tasks. */
-#ifndef OPTIMIZED_RUN_SPLIT_H
-#define OPTIMIZED_RUN_SPLIT_H
+#ifndef OPTIMIZED_STEPS_SPLIT_H
+#define OPTIMIZED_STEPS_SPLIT_H
 
 #include "optimized/steps/step.h"
 

@@ -1,4 +1,4 @@
-#include "optimized/run/split.h"
+#include "optimized/steps/split.h"
 
 #include <math.h>
 
