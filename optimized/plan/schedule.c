@@ -211,6 +211,18 @@ static void fit_window(struct link *link, bool final)
     link->column_stride = window.strides[shape.rank - 1];
 }
 
+/*
+ * A thread then keeps to the same columns from step to step, and finds them in its own cache. A
+ * step that cuts its channels first has heavy weights, and there it matters more to share those
+ * out.
+ */
+static void prefer_columns(struct step *step)
+{
+    if (step->axes[COLUMNS] >= 0 && step->band <= THIN_BAND &&
+        !(step->whole_axes >> step->order[0] & 1))
+        step_cut_first(step, step->axes[COLUMNS]);
+}
+
 void schedule_chain(struct scheduler *s, struct chain *chain)
 {
     int64_t start = s->clock;
@@ -226,11 +238,8 @@ void schedule_chain(struct scheduler *s, struct chain *chain)
         else
             emit(s, chain, (struct dispatch){step, {0, step_length(step, ROWS)}});
     }
-    /* A thread then keeps to the same columns from step to step, and finds them in its own cache.
-     */
     for (int i = 0; s->final && chain->tiled && i < chain->step_count; i++)
-        if (chain->steps[i]->axes[COLUMNS] >= 0 && chain->steps[i]->band <= THIN_BAND)
-            step_cut_first(chain->steps[i], chain->steps[i]->axes[COLUMNS]);
+        prefer_columns(chain->steps[i]);
     for (struct step *sink; chain->tiled && (sink = next_sink(chain));)
         pull_band(s, chain, sink);
     for (int i = 0; i < chain->link_count; i++)
