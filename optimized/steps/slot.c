@@ -316,7 +316,7 @@ void slot_restride(struct slot *s, const int64_t *strides)
 struct slot slot_for_box(struct buffer *buffer, const struct slot *like, const struct box *box)
 {
     struct slot s = *like;
-    int order[LKS_MAX_RANK];
+    int order[LKS_MAX_RANK] = {};
     slot_order(like, order);
     s.buffer = buffer;
     s.offset = 0;

@@ -16,7 +16,8 @@ import chart
 import peers
 import tables
 from command import LockstepError, lockstep, program
-from contest import MODES, Contest, Outcome
+from contest import Contest, Outcome, Pace
+from peers import MODES
 from workloads import WORKLOADS, Workload
 
 
@@ -48,8 +49,8 @@ def parse_arguments() -> argparse.Namespace:
     usual = "onnxruntime,openvino,ncnn,mnn"
     add("--peers", type=some_of(peers.PEERS), default=usual, help="default %(default)s")
     add("--threads", type=thread_counts, default="1,2", help="default %(default)s")
-    add("--rounds", type=positive, default=1, help="default %(default)s")
-    add("--turn-ms", type=positive, default=400, help="run time in a turn; default %(default)s")
+    add("--rounds", type=positive, default=3, help="at least; default %(default)s")
+    add("--seconds", type=positive, default=6, help="of rounds, at least; default %(default)s")
     add("--convert-only", action="store_true", help="fill the cache of converted models, and stop")
     add("--output", type=Path, default="build/bench", help="the folder for the results")
     return parser.parse_args()
@@ -95,7 +96,7 @@ def measure_machine(threads: list[int]) -> dict[int, Any]:
 def write_results(outcomes: list[Outcome], machine: dict[int, Any], folder: Path) -> str:
     names = dict.fromkeys(name for o in outcomes for name in o.reports if name in peers.PEERS)
     versions = {name: peers.version(name) for name in names}
-    report = {"version": 2, "machine": machine, "peers": versions}
+    report = {"version": 3, "machine": machine, "peers": versions}
     text = tables.markdown(outcomes, machine)
     text += "".join(f"\n{name} {version}." for name, version in versions.items()) + "\n"
     folder.mkdir(parents=True, exist_ok=True)
@@ -128,7 +129,7 @@ def main() -> int:
                 continue
             try:
                 outcome = contest.play(
-                    engines, arguments.threads, arguments.rounds, arguments.turn_ms
+                    engines, arguments.threads, Pace(arguments.rounds, arguments.seconds)
                 )
             except LockstepError as error:
                 print(f"{contest.outcome.workload}: {error}", file=sys.stderr)

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterator
 from html import escape
 
-from contest import MODES, Outcome
+from contest import Outcome
+from peers import MODES
 from tables import MEASURES, figures
 
 LABEL_WIDTH, PANEL_WIDTH, GAP, TOP, ROW = 190, 270, 30, 84, 24

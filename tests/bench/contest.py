@@ -1,36 +1,41 @@
-"""One workload, on which the engines take turns, each time in a new process."""
+"""One workload, on which the engines take turns in quick succession."""
 
-import json
-import math
-import os
-import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import catalog
 import converted
-import numpy as np
-import peers
 from command import lockstep
 from converted import PeerError
+from peers import MODES
+from player import Player
 from workloads import Workload
 
-MODES = {"precise": ("--math", "precise"), "fast": ("--math", "fast"), "ref": ("--engine", "ref")}
-LEAST_RUNS, MOST_RUNS = 2, 200
-TURN_SECONDS = 600
+TURN_MS = 50
 # How far outputs may lie from those of `precise`. A peer's limits catch a wrong conversion, and
 # admit its own approximations: MNN's in transformers, and 8-bit products that saturate on AVX2.
 OUR_DIFFERENCE, PEER_DIFFERENCE, QUANTIZED_DIFFERENCE = 1e-4, 5e-3, 0.2
 
 
 @dataclass
+class Pace:
+    """Rounds go on until there have been so many, and so much time has passed."""
+
+    rounds: int
+    seconds: float
+
+
+@dataclass
 class Outcome:
-    """`reports` holds, by engine and thread count, what `lockstep bench` says in each round."""
+    """`reports` holds each engine's measurements, by thread count."""
 
     workload: str
     operations: int | None
-    reports: dict[str, dict[int, list[Any]]] = field(default_factory=dict)
+    reports: dict[str, dict[int, Any]] = field(default_factory=dict)
     differences: dict[str, float] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
 
@@ -46,74 +51,66 @@ class Contest:
         self.inputs = {name: inputs[name] for name in facts["inputs"]}
         self.outcome = Outcome(f"{workload.model} {workload.size}", facts["operations"])
         self.expected: dict[str, str] = {}
-        self.runs: list[tuple[int, int]] = []  # each thread count, with its number of runs
+
+    @contextmanager
+    def refusing(self, name: str) -> Iterator[None]:
+        """An engine that fails is left out, with the reason."""
+        try:
+            yield
+        except PeerError as error:
+            self.outcome.refusals[name] = str(error)
 
     def convert(self, engines: list[str]) -> dict[str, Path]:
         """The model's file for each engine that can have one."""
         files = {}
         for name in engines:
-            try:
+            with self.refusing(name):
                 files[name] = converted.model_for(name, self.model, self.inputs, self.cache)
-            except PeerError as error:
-                self.outcome.refusals[name] = str(error)
         return files
 
-    def run_once(self, mode: str, threads: int) -> tuple[dict[str, str], float]:
-        options = ("--threads", threads, "--output", self.scratch / mode, *MODES[mode])
-        report = lockstep("run", self.model, self.inputs, *options)
-        return {o["name"]: o["file"] for o in report["outputs"]}, report["measurements"]["ms"]
-
-    def check(self, name: str, difference: float) -> None:
-        self.outcome.differences[name] = difference
+    def enter(self, name: str, model: Path, threads: int, stack: ExitStack) -> tuple[Player, Any]:
+        """Starts an engine, and gives its report if its outputs are those of `precise`."""
+        player = Player(
+            engine=name, model=model, inputs=self.inputs, expected=self.expected, threads=threads
+        )
+        stack.callback(player.close)
+        report = player.reply()
+        self.outcome.differences[name] = difference = report.pop("difference")
         limit = OUR_DIFFERENCE if name in MODES else PEER_DIFFERENCE
         if not difference <= (QUANTIZED_DIFFERENCE if self.quantized else limit):
             raise PeerError(f"its outputs differ from those of precise by {difference:.1e}")
+        return player, report | {"turns_ms": []}
 
-    def time_lockstep(self, mode: str) -> list[Any]:
-        if mode == "fast" and mode not in self.outcome.differences:
-            files = self.run_once(mode, self.runs[0][0])[0].values()
-            self.check(mode, peers.difference([np.load(f) for f in files], self.expected))
-        return [
-            lockstep("bench", self.model, self.inputs, *MODES[mode], "--threads", t, "--runs", n)
-            for t, n in self.runs
-        ]
+    def heat(self, files: dict[str, Path], threads: int, fewest: int, pace: Pace) -> None:
+        """Ours also play on the `fewest` threads, so that the two counts meet the same noise."""
+        entries = [(name, threads) for name in files]
+        entries += [(name, fewest) for name in files if name in MODES and fewest < threads]
+        players, reports = {}, {}
+        with ExitStack() as stack:
+            for name, count in entries:
+                with self.refusing(name):
+                    players[name, count], reports[name, count] = self.enter(
+                        name, files[name], count, stack
+                    )
+            end, rounds = time.monotonic() + pace.seconds, 0
+            while rounds < pace.rounds or time.monotonic() < end:
+                for entry in list(players)[:: -1 if rounds % 2 else 1]:
+                    with self.refusing(entry[0]):
+                        if entry[0] not in self.outcome.refusals:
+                            reports[entry]["turns_ms"].append(players[entry].take_turn(TURN_MS))
+                rounds += 1
+        for name in files:
+            if name in self.outcome.refusals:
+                self.outcome.reports.pop(name, None)
+                continue
+            report = self.outcome.reports.setdefault(name, {})[threads] = reports[name, threads]
+            if name in MODES:
+                report["fewest_threads_ms"] = reports[name, fewest]["turns_ms"]
 
-    def time_peer(self, peer: str, model: Path) -> list[Any]:
-        request = {"peer": peer, "model": model, "inputs": self.inputs, "runs": self.runs}
-        text = json.dumps({**request, "expected": self.expected}, default=str)
-        answer = self.scratch / "answer.json"
-        # NumPy's own threads would otherwise spin beside the peer's.
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        converted.call(
-            [sys.executable, peers.__file__, text, answer], TURN_SECONDS, env=environment
-        )
-        reports = json.loads(answer.read_text())
-        for report in reports:
-            self.check(peer, report["difference"])
-        return reports
-
-    def take_turn(self, name: str, model: Path) -> None:
-        try:
-            reports = self.time_lockstep(name) if name in MODES else self.time_peer(name, model)
-        except PeerError as error:
-            self.outcome.refusals[name] = str(error)
-            self.outcome.reports.pop(name, None)
-            return
-        for (threads, _), report in zip(self.runs, reports, strict=True):
-            report.pop("profile", None)
-            self.outcome.reports.setdefault(name, {}).setdefault(threads, []).append(report)
-
-    def play(self, engines: list[str], threads: list[int], rounds: int, turn_ms: float) -> Outcome:
-        """All make the same number of runs. The most threads go first, which sizes MNN's pool."""
+    def play(self, engines: list[str], threads: list[int], pace: Pace) -> Outcome:
         files = self.convert(engines)
-        most = max(threads)
-        self.expected, ms = self.run_once("precise", most)
-        self.runs = [
-            (count, min(MOST_RUNS, max(LEAST_RUNS, math.ceil(turn_ms * count / (ms * most)))))
-            for count in sorted(set(threads), reverse=True)
-        ]
-        for round_number in range(rounds):
-            for name in list(files)[:: -1 if round_number % 2 else 1]:
-                if name not in self.outcome.refusals:
-                    self.take_turn(name, files[name])
+        report = lockstep("run", self.model, self.inputs, "--output", self.scratch / "expected")
+        self.expected = {output["name"]: output["file"] for output in report["outputs"]}
+        for count in threads:
+            self.heat(files, count, min(threads), pace)
         return self.outcome

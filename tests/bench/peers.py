@@ -1,13 +1,11 @@
-"""Other people's engines, at float32. Run as a script, it times one as `lockstep bench` would.
+"""The engines that are timed, each at float32.
 
 To add a peer, write a function like those here and give it a row in PEERS.
 """
 
 import importlib
 import importlib.metadata
-import json
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -103,10 +101,17 @@ def open_onnx_reference(package: Any, task: Task) -> Runner:
     return lambda: evaluator.run(task.outputs, task.inputs)
 
 
+def open_lockstep(package: Any, task: Task, mode: str) -> Runner:
+    return package.load(mode, task.model, list(task.inputs.values()), task.threads)
+
+
 @dataclass(frozen=True)
 class Peer:
     package: str  # imported before the clock starts
     load: Callable[[Any, Task], Runner]
+
+    def open(self, task: Task) -> Runner:
+        return self.load(importlib.import_module(self.package), task)
 
 
 UNFUSED = "onnxruntime-unfused"
@@ -118,6 +123,8 @@ PEERS = {
     "mnn": Peer("MNN", open_mnn),
     "onnx.reference": Peer("onnx", open_onnx_reference),
 }
+MODES = ("precise", "fast", "ref")
+ENGINES = PEERS | {mode: Peer("library", partial(open_lockstep, mode=mode)) for mode in MODES}
 
 
 def timed(action: Callable[[], Any]) -> tuple[Any, float]:
@@ -125,54 +132,10 @@ def timed(action: Callable[[], Any]) -> tuple[Any, float]:
     return action(), 1000 * (time.perf_counter() - start)
 
 
-def status_bytes(field: str) -> int:
-    return 1024 * int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
-
-
-def difference(values: list[Any], expected: dict[str, str]) -> float:
-    """The worst output's RMS distance from the expected one, as a fraction of that one's RMS."""
-    distances = []
-    for value, path in zip(values, expected.values(), strict=True):
-        ours = np.load(path).ravel()
-        distances.append(np.linalg.norm(np.array(value).ravel() - ours) / np.linalg.norm(ours))
-    return float(np.max(distances))
-
-
-def measure(peer: str, task: Task, runs: int, expected: dict[str, str]) -> dict[str, float]:
-    package = importlib.import_module(PEERS[peer].package)
-    run, load_ms = timed(lambda: PEERS[peer].load(package, task))
-    first_ms, *runs_ms = (timed(run)[1] for _ in range(runs))
-    values, last_ms = timed(run)
-    return {
-        "load_ms": load_ms,
-        "first_ms": first_ms,
-        "median_ms": statistics.median([*runs_ms, last_ms]),
-        "peak_resident_bytes": status_bytes("VmHWM:"),
-        "difference": difference(values, expected) if expected else 0,
-    }
-
-
-def serve(
-    peer: str, model: str, inputs: dict[str, str], expected: dict[str, str], runs: list[list[int]]
-) -> list[dict[str, float]]:
-    """A report for each pair of a thread count and a run count. Memory leaves out Python's."""
-    # Importing OpenVINO's model converter would report usage over the network.
-    sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
-    importlib.import_module(PEERS[peer].package)
-    before = status_bytes("VmRSS:")
-    values = {name: np.load(path) for name, path in inputs.items()}
-    reports = [
-        measure(peer, Task(model, values, list(expected), threads), count, expected)
-        for threads, count in runs
-    ]
-    for report in reports:
-        report["peak_resident_bytes"] -= before
-    return reports
+def take_turn(run: Runner, guess_ms: float, turn_ms: float) -> float:
+    """The median time of as many runs as fill the turn, and of one at least."""
+    return statistics.median(timed(run)[1] for _ in range(max(1, round(turn_ms / guess_ms))))
 
 
 def version(peer: str) -> str:
     return importlib.metadata.version(PEERS[peer].package)
-
-
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_text(json.dumps(serve(**json.loads(sys.argv[1]))))

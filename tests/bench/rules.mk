@@ -14,7 +14,7 @@ $(BUILD)/venv/torch/peers: tests/bench/requirements.txt $(BUILD)/venv/torch/inst
 
 .PHONY: bench bench-sweep
 bench: ready
-	@$(MAKE) $(AGAIN) $(MACHINE_PROBES) $(MODELS_READY:installed=peers)
+	@$(MAKE) $(AGAIN) all $(MACHINE_PROBES) $(MODELS_READY:installed=peers)
 	@$(RUN_PYTHON) tests/bench/bench.py $(MODELS_ARGUMENTS) --output $(BUILD)/bench $(BENCH_FLAGS)
 
 bench-sweep: ready

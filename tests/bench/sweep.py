@@ -5,24 +5,24 @@ A ratio here is Lockstep's time over ONNX Runtime's, so above 1 Lockstep is slow
 
 import argparse
 import json
-import math
 import random
 import sys
-import tempfile
+import time
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any
 
 import numpy as np
 import onnx
 import peers
 from bench import positive
-from command import LockstepError, lockstep
+from command import LockstepError
 from onnx import helper, numpy_helper
 from operators import DRAWS, Case, Weight
 
 OPSET, IR_VERSION = 20, 9
-TURN_MS, LEAST_RUNS, MOST_RUNS = 30, 5, 100
+ROUNDS, TURN_MS = 5, 10
+SPIN_SECONDS = 0.1  # longer than ONNX Runtime's threads spin after a run
 SLOW = 1.5
 
 
@@ -61,15 +61,13 @@ def write_model(case: Case, path: Path) -> tuple[peers.Tensors, str]:
 def time_case(case: Case, path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
     inputs, description = write_model(case, path)
     task = peers.Task(str(path), inputs, ["y"], arguments.threads)
-    guess = peers.measure("onnxruntime", task, 1, {})["median_ms"]
-    runs = min(MOST_RUNS, max(LEAST_RUNS, math.ceil(TURN_MS / guess)))
-    theirs = peers.measure("onnxruntime", task, runs, {})["median_ms"]
-    with tempfile.TemporaryDirectory() as scratch:
-        files = {name: Path(scratch, f"{name}.npy") for name in inputs}
-        for name, value in inputs.items():
-            np.save(files[name], value)
-        options = ("--threads", arguments.threads, "--math", arguments.math, "--runs", runs)
-        ours = lockstep("bench", path, files, *options)["median_ms"]
+    runs = [peers.ENGINES[name].open(task) for name in (arguments.math, "onnxruntime")]
+    turns: list[list[float]] = [[], []]
+    for _ in range(ROUNDS):
+        for run, times in zip(runs, turns, strict=True):
+            times.append(peers.take_turn(run, peers.timed(run)[1], TURN_MS))
+        time.sleep(SPIN_SECONDS * (arguments.threads > 1))
+    ours, theirs = map(median, turns)
     return {"case": description, "file": str(path), "ms": ours, "peer_ms": theirs}
 
 

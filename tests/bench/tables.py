@@ -4,27 +4,22 @@ from collections.abc import Callable, Iterator
 from statistics import geometric_mean, median
 from typing import Any
 
-from contest import MODES, Outcome
-from peers import UNFUSED
+from contest import Outcome
+from peers import MODES, UNFUSED
 
 Measure = Callable[[Any], float]
-# Only the first engine that a process loads shows a true start and peak, so these two are
-# given for the most threads alone.
 START, MEMORY = "From file to first result, ms", "Peak memory, MB"
 TIME = "Time of a run, ms"
 MEASURES: dict[str, Measure] = {
-    TIME: lambda report: report["median_ms"],
+    TIME: lambda report: median(report["turns_ms"]),
     START: lambda report: report["load_ms"] + report["first_ms"],
-    MEMORY: lambda report: report["peak_resident_bytes"] / 2**20,
+    MEMORY: lambda report: report["memory"] / 2**20,
 }
 
 
 def figures(outcome: Outcome, measure: str, threads: int) -> dict[str, float]:
-    """For each engine that ran, the median of the rounds."""
-    return {
-        name: median(map(MEASURES[measure], reports[threads]))
-        for name, reports in outcome.reports.items()
-    }
+    """For each engine that ran."""
+    return {name: MEASURES[measure](reports[threads]) for name, reports in outcome.reports.items()}
 
 
 def ratios(values: dict[str, float]) -> dict[str, float]:
@@ -70,14 +65,15 @@ def comparison(outcomes: list[Outcome], measure: str, threads: int) -> str:
 
 
 def efficiency(outcome: Outcome, machine: dict[int, Any]) -> dict[str, float]:
-    times = {threads: figures(outcome, TIME, threads) for threads in machine}
     least, most, row = min(machine), max(machine), {}
     for mode in ("precise", "fast"):
         if mode in outcome.reports and least < most:
-            row[f"{mode}, {most} threads over {least}"] = times[least][mode] / times[most][mode]
+            report = outcome.reports[mode][most]
+            gain = median(report["fewest_threads_ms"]) / median(report["turns_ms"])
+            row[f"{mode}, {most} threads over {least}"] = gain
     for threads, peaks in machine.items():
         if outcome.operations and "precise" in outcome.reports:
-            gflops = outcome.operations / times[threads]["precise"] / 1e6
+            gflops = outcome.operations / min(outcome.reports["precise"][threads]["turns_ms"]) / 1e6
             row[f"precise, % of FMA peak on {threads}"] = 100 * gflops / peaks["gflops"]
     return row
 
