@@ -20,7 +20,7 @@ lks_status findings_add(struct findings *findings, uint64_t number, const struct
     struct signature signature = signature_of(verdict);
     struct group *group = nullptr;
     int alike = 0;
-    for (int i = 0; !findings->ungrouped && i < findings->count; i++) {
+    for (int i = 0; !findings->hunt->list_only && i < findings->count; i++) {
         if (strcmp(findings->groups[i].signature.text, signature.text) == 0) {
             group = &findings->groups[i];
             alike++;
@@ -138,10 +138,9 @@ static lks_status add_group(struct reporting *r, const struct group *group)
     return status;
 }
 
-lks_status findings_report(const struct findings *findings, const struct hunt *hunt,
-                           struct report *report, lks_error *err)
+lks_status findings_report(const struct findings *findings, struct report *report, lks_error *err)
 {
-    struct reporting r = {hunt, report, .err = err};
+    struct reporting r = {findings->hunt, report, .err = err};
     for (int i = 0; i < findings->count; i++)
         TRY(add_group(&r, &findings->groups[i]));
     return LKS_OK;

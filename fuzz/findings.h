@@ -15,9 +15,9 @@ struct group {
     struct verdict *verdict; /* on the first */
 };
 
-/* Zero all but `ungrouped` to start, and free it with arena_free. */
+/* Zero all but `hunt` to start, and free it with arena_free. */
 struct findings {
-    bool ungrouped; /* each failure is a group of its own */
+    const struct hunt *hunt;
     struct arena arena;
     struct group *groups;
     int count;
@@ -26,7 +26,6 @@ struct findings {
 lks_status findings_add(struct findings *findings, uint64_t number, const struct verdict *verdict,
                         lks_error *err);
 /* Adds them all to the report, with one entry for each that is still distinct once it is shrunk. */
-lks_status findings_report(const struct findings *findings, const struct hunt *hunt,
-                           struct report *report, lks_error *err);
+lks_status findings_report(const struct findings *findings, struct report *report, lks_error *err);
 
 #endif

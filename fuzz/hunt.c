@@ -107,10 +107,10 @@ static lks_status run_rounds(struct running *r, lks_error *err)
 
 lks_status hunt_run(struct hunt *hunt, struct report *report, lks_error *err)
 {
-    struct running r = {hunt, report, {.ungrouped = hunt->list_only}};
+    struct running r = {hunt, report, {hunt}};
     lks_error later;
     lks_status status = run_rounds(&r, err);
-    if (findings_report(&r.findings, hunt, report, &later) != LKS_OK) {
+    if (findings_report(&r.findings, report, &later) != LKS_OK) {
         *err = later;
         status = error_status(err);
     }
