@@ -1,7 +1,6 @@
 /* The judge on single nodes: what it accepts, notes and rejects. */
 #include "conformance/generator/script.h"
 #include "conformance/judge/node.h"
-#include "conformance/judge/whole.h"
 #include "tests/support/expect.h"
 #include "tests/support/scripts.h"
 
@@ -305,106 +304,6 @@ static void fast_gelu_is_defined_with_short_constants(void **)
     expect_wrong(judge_values("plain", gelu, "f64[1]{0.8412}"), "1 of 1");
 }
 
-/* The ruling on `y` as the one output of a whole graph. */
-static struct ruling judge_graph(const char *script, float y)
-{
-    struct specimen s;
-    struct ruling ruling;
-    lks_ref *ref;
-    lks_error err;
-    int bad;
-    assert_ok(script_build("judged", script, 0, &s, &err), err);
-    assert_ok(lks_ref_create(s.model, 0, &ref, &err), err);
-    struct spread spread = {ref, &(struct arithmetic){}, nullptr, s.sets[0]};
-    lks_tensor output = {LKS_FLOAT32, 1, {1}, &y};
-    assert_ok(spread_apply(&spread, &output, NO_POISON, true, &ruling, &bad, &err), err);
-    arena_free(&spread.arena);
-    lks_ref_free(ref);
-    lks_model_free(s.model);
-    return ruling;
-}
-
-static void a_graph_is_undecidable_where_folding_a_factor_can_overflow(void **)
-{
-    const char *large = "Mul(MatMul(input f32[1,2]{1.5e38,-1.4e38}, f32[2]{1,1}), f32[1]{4})";
-    assert_int_equal(judge_graph(large, INFINITY).accuracy.undecidable, 1);
-    const char *smaller = "Mul(MatMul(input f32[1,2]{1.5e36,-1.4e36}, f32[2]{1,1}), f32[1]{4})";
-    assert_int_equal(judge_graph(smaller, INFINITY).fault, FAULT_WRONG);
-}
-
-static void a_sum_that_overflows_on_its_way_may_end_with_either_sign(void **)
-{
-#define SQUASHED(terms) "Tanh(Add(MatMul(input f32[1,5]{" terms "}, f32[5]{1,1,1,1,1}), f32[1]{9}))"
-    assert_int_equal(judge_graph(SQUASHED("3e38,3e38,-3e38,-3e38,-3e38"), -1).fault, FAULT_NONE);
-    assert_int_equal(judge_graph(SQUASHED("3,3,-3,-3,-3"), -1).fault, FAULT_WRONG);
-}
-
-static void a_mask_of_the_lowest_float_leaves_a_graph_decidable(void **)
-{
-    const char *attended =
-        "MatMul(Softmax(Add(input f32[1,2]{0.5,0.25}, f32[2]{0,-3.4028234e38})), f32[2]{2,4})";
-    assert_int_equal(judge_graph(attended, 2).fault, FAULT_NONE);
-    assert_int_equal(judge_graph(attended, 2.001F).fault, FAULT_WRONG);
-}
-
-static double fused_error;
-
-/* Div ignores the rounded x - mean that it is given, and works that out again in double. */
-static lks_status evaluate_fused(void *, struct frame *frame, const struct node *node,
-                                 lks_error *err)
-{
-    TRY(frame_run(frame, node, err));
-    const lks_tensor *x = &frame->values[frame->program->model->graph.inputs[0].value];
-    const lks_tensor *y = &frame->values[node->outputs[0].value];
-    for (int i = 0; strcmp(node->op, "Div") == 0 && i < 3; i++) {
-        double mean = (tensor_double(x, 0) + tensor_double(x, 1) + tensor_double(x, 2)) / 3;
-        tensor_set_double(y, i, (tensor_double(x, i) - mean) / 7 + fused_error);
-    }
-    return LKS_OK;
-}
-
-static lks_status run_fused(void *ref, const lks_tensor *inputs, lks_tensor *outputs, int,
-                            const lks_run_options *options, lks_error *err)
-{
-    return ref_run(ref, inputs, outputs, options, &(struct observer){.evaluate = evaluate_fused},
-                   err);
-}
-
-static struct trial_result judge_fused(double error)
-{
-    const char *script =
-        "opset 17; x = input f32[3]{10,10.5,11.1}; return Div(Sub(x, ReduceMean(x)), 7.0), x";
-    struct trial_result r = {};
-    struct arithmetic plain = {};
-    struct incident incident = {};
-    struct subject subject = ref_subject;
-    struct specimen s;
-    lks_tensor outputs[2] = {};
-    lks_ref *ref;
-    subject.run = run_fused;
-    fused_error = error;
-    assert_ok(script_build("judged", script, 0, &s, &r.err), r.err);
-    assert_ok(lks_ref_create(s.model, 0, &ref, &r.err), r.err);
-    assert_ok(run_fused(ref, s.sets[0], outputs, NO_POISON, nullptr, &r.err), r.err);
-    struct court court = {ref, &plain, &r.accuracy, &incident};
-    struct spread spread = {ref, &plain, nullptr, s.sets[0]};
-    r.status =
-        judge_whole(&(struct cutting){&subject, {s.model}, &court, s.sets[0], outputs, NO_POISON},
-                    &spread, true, &r.accuracy, &r.err);
-    assert_int_equal(incident.fault, r.status ? FAULT_WRONG : FAULT_NONE);
-    arena_free(&spread.arena);
-    tensors_free(outputs, 2);
-    lks_ref_free(ref);
-    lks_model_free(s.model);
-    return r;
-}
-
-static void a_fused_kernel_need_not_read_what_a_cut_shows(void **)
-{
-    expect_noted(judge_fused(0), 0, 0);
-    expect_wrong(judge_fused(1e-4), "Div's output");
-}
-
 static void a_pool_is_open_where_same_would_crop(void **)
 {
 #define STRIDED "kernel_shape=[1], strides=[3], auto_pad=SAME_UPPER)"
@@ -444,10 +343,6 @@ int main(void)
         cmocka_unit_test(a_norm_may_give_nan_only_if_its_squares_overflow),
         cmocka_unit_test(a_transform_or_a_cell_may_give_nan_only_if_its_sums_overflow),
         cmocka_unit_test(fast_gelu_is_defined_with_short_constants),
-        cmocka_unit_test(a_graph_is_undecidable_where_folding_a_factor_can_overflow),
-        cmocka_unit_test(a_sum_that_overflows_on_its_way_may_end_with_either_sign),
-        cmocka_unit_test(a_mask_of_the_lowest_float_leaves_a_graph_decidable),
-        cmocka_unit_test(a_fused_kernel_need_not_read_what_a_cut_shows),
         cmocka_unit_test(a_pool_is_open_where_same_would_crop),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };

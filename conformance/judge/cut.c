@@ -104,6 +104,34 @@ static lks_status fetch(const struct cutting *c, const struct cut *cut, int valu
     return LKS_OK;
 }
 
+/* A growing list. */
+struct fetched {
+    struct arena arena;
+    lks_tensor *tensors;
+    int count;
+};
+
+static lks_status fetch_next(const struct cutting *c, const struct cut *cut, int value,
+                             struct fetched *f, lks_error *err)
+{
+    lks_tensor *t = ARENA_PUSH(&f->arena, f->tensors, f->count, err);
+    return t ? fetch(c, cut, value, t, err) : error_status(err);
+}
+
+static lks_status fetch_reads(const struct cutting *c, const struct cut *cut,
+                              const struct node *node, struct fetched *f, lks_error *err)
+{
+    for (int i = 0; i < node_read_count(node); i++)
+        TRY(fetch_next(c, cut, node_read(node, i), f, err));
+    return LKS_OK;
+}
+
+static void fetched_free(struct fetched *f)
+{
+    tensors_free(f->tensors, f->count);
+    arena_free(&f->arena);
+}
+
 static bool reads_narrow_value(const struct cutting *c, const struct node *node,
                                const lks_tensor *inputs)
 {
@@ -154,59 +182,54 @@ static int find_fused(const struct cutting *c, const struct cut *cut, const stru
 
 /*
  * A fused kernel need not read the values that a cut shows. So a node that is wrong for those may
- * still be right for the inputs of the nodes before it, and then this gives LKS_OK.
+ * still be right for the inputs of the nodes before it, and then this gives LKS_OK. If the verdict
+ * stands it gives LKS_INVALID, and leaves `err` as it is.
  */
 static lks_status appeal(const struct cutting *c, const struct cut *cut, const struct node *node,
-                         const lks_tensor *outputs)
+                         const lks_tensor *outputs, lks_error *err)
 {
     const struct node *nodes[MOST_FUSED];
-    int first = find_fused(c, cut, node, nodes), count = 0, bad;
+    int first = find_fused(c, cut, node, nodes), bad;
     if (first == MOST_FUSED - 1 || !(is_cheap(c, node) || strcmp(node->op, "QuantizeLinear") == 0))
         return LKS_INVALID;
     struct spread spread = {
         c->court->ref,   c->court->arithmetic,  node,
         .stop = c->stop, .lead = nodes + first, .lead_count = MOST_FUSED - 1 - first};
     struct ruling ruling;
-    lks_tensor *inputs = nullptr;
-    lks_error err;
-    lks_status status = LKS_OK;
-    for (int n = -1; n < spread.lead_count; n++) {
-        const struct node *reader = n < 0 ? node : spread.lead[n];
-        for (int i = 0; status == LKS_OK && i < node_read_count(reader); i++) {
-            lks_tensor *t = ARENA_PUSH(&spread.arena, inputs, count, &err);
-            status = t ? fetch(c, cut, node_read(reader, i), t, &err) : error_status(&err);
-        }
-    }
-    spread.inputs = inputs;
+    struct fetched inputs = {};
+    lks_error own;
+    lks_status status = fetch_reads(c, cut, node, &inputs, &own);
+    for (int n = 0; status == LKS_OK && n < spread.lead_count; n++)
+        status = fetch_reads(c, cut, spread.lead[n], &inputs, &own);
+    spread.inputs = inputs.tensors;
     if (status == LKS_OK)
-        status = spread_apply(&spread, outputs, NO_POISON, true, &ruling, &bad, &err);
-    tensors_free(inputs, count);
+        status = spread_apply(&spread, outputs, NO_POISON, true, &ruling, &bad, &own);
+    fetched_free(&inputs);
     arena_free(&spread.arena);
-    if (status != LKS_OK || ruling.fault)
+    if (status == LKS_INVALID || (status == LKS_OK && ruling.fault))
         return LKS_INVALID;
-    accuracy_add(c->court->accuracy, &ruling.accuracy);
     *c->court->incident = (struct incident){};
-    return LKS_OK;
+    if (status == LKS_OK)
+        accuracy_add(c->court->accuracy, &ruling.accuracy);
+    else
+        *err = own;
+    return status;
 }
 
 static lks_status judge_in_cut(const struct cutting *c, const struct cut *cut,
                                const struct node *node, bool suspect, lks_error *err)
 {
-    int reads = node_read_count(node), count = reads + node->output_count;
-    struct arena arena = {0};
-    lks_tensor *values;
-    TRY(ARENA_NEW(&arena, values, count, err));
-    lks_status status = LKS_OK;
-    for (int i = 0; status == LKS_OK && i < count; i++)
-        status = fetch(c, cut, i < reads ? node_read(node, i) : node->outputs[i - reads].value,
-                       &values[i], err);
-    if (status == LKS_OK && (suspect || !reads_narrow_value(c, node, values)))
-        status = judge_node(c->court, node, values, values + reads,
+    struct fetched inputs = {}, outputs = {};
+    lks_status status = fetch_reads(c, cut, node, &inputs, err);
+    for (int o = 0; status == LKS_OK && o < node->output_count; o++)
+        status = fetch_next(c, cut, node->outputs[o].value, &outputs, err);
+    if (status == LKS_OK && (suspect || !reads_narrow_value(c, node, inputs.tensors)))
+        status = judge_node(c->court, node, inputs.tensors, outputs.tensors,
                             cut->owned ? NO_POISON : c->poison, err);
     if (status == LKS_INVALID && c->court->incident->fault == FAULT_WRONG)
-        status = appeal(c, cut, node, values + reads);
-    tensors_free(values, count);
-    arena_free(&arena);
+        status = appeal(c, cut, node, outputs.tensors, err);
+    fetched_free(&inputs);
+    fetched_free(&outputs);
     return status;
 }
 

@@ -126,6 +126,8 @@ static lks_status run_node(const struct spread *s, const struct observer *observ
     struct memory memory = {0};
     struct frame frame;
     TRY(frame_create(&frame, &s->ref->program, &memory, err));
+    struct watch watch = watch_start(&(lks_run_options){s->stop});
+    frame.watch = &watch;
     frame.observer = observer;
     const lks_tensor *inputs = s->inputs;
     lend_inputs(&frame, node, &inputs);
@@ -137,7 +139,9 @@ static lks_status run_node(const struct spread *s, const struct observer *observ
         for (int port = 0; port < next->output_count; port++)
             if (next->outputs[port].value != NO_VALUE)
                 frame.values[next->outputs[port].value] = (lks_tensor){};
-        status = evaluate(observer->user, &frame, next, err);
+        status = watch_check(&watch, err);
+        if (status == LKS_OK)
+            status = evaluate(observer->user, &frame, next, err);
     }
     for (int port = 0; status == LKS_OK && port < node->output_count; port++)
         if (node->outputs[port].value != NO_VALUE)
