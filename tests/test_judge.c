@@ -314,6 +314,58 @@ static void a_pool_is_open_where_same_would_crop(void **)
                  "2 of 2");
 }
 
+static void a_last_window_is_open_until_onnx_drops_it(void **)
+{
+#define CEILED "(input f32[1,1,2]{1,2}, kernel_shape=[1], strides=[2], ceil_mode=1)"
+    expect_noted(judge_values("plain", "opset 21; MaxPool" CEILED, "f32[1,1,2]{1,0}"), 2, 0);
+    expect_noted(judge_values("plain", "opset 21; MaxPool" CEILED, "f32[1,1,1]{1}"), 0, 0);
+    expect_wrong(judge_values("plain", "opset 21; MaxPool" CEILED, "f32[1,1,1]{2}"), "1 of 1");
+    expect_wrong(judge_values("plain", "opset 21; MaxPool" CEILED, "f32[1,1,3]{1,0,0}"), "form");
+    expect_wrong(judge_values("plain", "opset 22; MaxPool" CEILED, "f32[1,1,2]{1,0}"), "form");
+    expect_noted(judge_values("plain", "opset 22; LpPool" CEILED, "f32[1,1,2]{1,0}"), 2, 0);
+}
+
+static void a_mask_for_one_key_may_be_a_short_one(void **)
+{
+#define MASKED(mask)                                                                               \
+    "Attention(input f32[1,1,1,1]{0}, input f32[1,1,3,1]{0,0,0}, input f32[1,1,3,1]{1,4,7}, "      \
+    "input " mask ")"
+    const char *first = "f32[1,1,1,1]{1}";
+    expect_noted(judge_values("plain", "opset 24; " MASKED("bool[1,1]{1}"), first), 1, 0);
+    expect_noted(judge_values("plain", "opset 24; " MASKED("f32[1,1]{0}"), first), 1, 0);
+    expect_wrong(judge_values("plain", "opset 24; " MASKED("f32[1,1]{0}"), "f32[1,1,1,1]{0.9}"),
+                 "1 of 1");
+    expect_wrong(judge_values("plain", "opset 24; " MASKED("f32[1,3]{0,0,0}"), first), "1 of 1");
+    expect_wrong(judge_values("plain", "opset 23; " MASKED("f32[1,1]{0}"), first), "1 of 1");
+}
+
+static void only_a_box_without_points_is_open(void **)
+{
+#define BOXES(ratio)                                                                               \
+    "RoiAlign(input f32[1,1,2,2]{1,1,1,1}, input f32[2,4]{1,1.5,1.5,1,1,1,1.5,1.5}, input [0,0], " \
+    "sampling_ratio=" ratio ")"
+    expect_noted(judge_values("plain", BOXES("0"), "f32[2,1,1,1]{nan,1}"), 1, 0);
+    expect_wrong(judge_values("plain", BOXES("0"), "f32[2,1,1,1]{0,nan}"), "1 of 2");
+    expect_wrong(judge_values("plain", BOXES("2"), "f32[2,1,1,1]{nan,1}"), "1 of 2");
+}
+
+static void a_zero_beta_may_multiply_its_addend(void **)
+{
+    const char *gemm = "Gemm(input f32[1,1]{2}, input f32[1,2]{3,4}, input f32[2]{inf,5}, beta=0)";
+    expect_noted(judge_values("plain", gemm, "f32[1,2]{nan,8}"), 1, 0);
+    expect_wrong(judge_values("plain", gemm, "f32[1,2]{6,nan}"), "1 of 2");
+}
+
+static void a_norm_that_subtracts_no_mean_may_give_any(void **)
+{
+#define SKIP_NORM(kind)                                                                            \
+    "y, mean = com.microsoft.Skip" kind                                                            \
+    "Normalization(input f32[1,1,2]{-2,2}, input f32[1,1,2]{0,0}, input f32[2]{1,1})"
+    const char *squares = "f32[1,1,2]{-1,1}, f32[1,1,1]{4}";
+    expect_noted(judge_values("plain", SKIP_NORM("SimplifiedLayer"), squares), 1, 0);
+    expect_wrong(judge_values("plain", SKIP_NORM("Layer"), squares), "'mean'");
+}
+
 static void an_infinite_yardstick_leaves_the_accuracy_a_number(void **)
 {
     const char *product = "MatMul(input f32[2,2]{3e38,-3e38,1,1.5}, input f32[2,1]{1,1})";
@@ -344,6 +396,11 @@ int main(void)
         cmocka_unit_test(a_transform_or_a_cell_may_give_nan_only_if_its_sums_overflow),
         cmocka_unit_test(fast_gelu_is_defined_with_short_constants),
         cmocka_unit_test(a_pool_is_open_where_same_would_crop),
+        cmocka_unit_test(a_last_window_is_open_until_onnx_drops_it),
+        cmocka_unit_test(a_mask_for_one_key_may_be_a_short_one),
+        cmocka_unit_test(only_a_box_without_points_is_open),
+        cmocka_unit_test(a_zero_beta_may_multiply_its_addend),
+        cmocka_unit_test(a_norm_that_subtracts_no_mean_may_give_any),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -40,6 +40,13 @@ static void a_sum_that_overflows_on_its_way_may_end_with_either_sign(void **)
     assert_int_equal(judge_graph(SQUASHED("3,3,-3,-3,-3"), -1).fault, FAULT_WRONG);
 }
 
+static void what_a_transform_may_spoil_stays_open_after_it(void **)
+{
+#define LOWEST_BIN(x) "ReduceMin(Reshape(DFT(input f32[1,2,1]{" x "}), [4]))"
+    assert_int_equal(judge_graph(LOWEST_BIN("1e30,1e30"), -INFINITY).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(LOWEST_BIN("1e9,1e9"), -INFINITY).fault, FAULT_WRONG);
+}
+
 static void a_mask_of_the_lowest_float_leaves_a_graph_decidable(void **)
 {
     const char *attended =
@@ -48,77 +55,152 @@ static void a_mask_of_the_lowest_float_leaves_a_graph_decidable(void **)
     assert_int_equal(judge_graph(attended, 2.001F).fault, FAULT_WRONG);
 }
 
-static double fused_error;
-static lks_stop stop;
-static bool stops_after_cut;
+static void a_cast_out_of_range_may_give_any_integer(void **)
+{
+#define SET_BITS(x) "Cast(BitwiseOr(Cast(input f32[1]{" x "}, to=u16), u16{81}), to=f32)"
+    assert_int_equal(judge_graph(SET_BITS("-3"), 65533).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(SET_BITS("3"), 65533).fault, FAULT_WRONG);
+}
 
-/* Div ignores the rounded x - mean that it is given, and works that out again in double. */
-static lks_status evaluate_fused(void *, struct frame *frame, const struct node *node,
-                                 lks_error *err)
+static void only_plain_arithmetic_on_shapes_is_exact(void **)
+{
+#define SELECTED(y) "y = " y "; Compress(y, Greater(y, 0.0))"
+    assert_int_equal(judge_graph(SELECTED("Exp(f32[1]{1})"), 2.7182822F).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(SELECTED("Exp(f32[1]{1})"), 2.7184F).fault, FAULT_WRONG);
+    assert_int_equal(judge_graph(SELECTED("Div(f32[1]{5}, 3.0)"), 5 * (1.0F / 3)).fault,
+                     FAULT_NONE);
+    assert_int_equal(judge_graph(SELECTED("Div(f32[1]{5}, 3.0)"), 1.667F).fault, FAULT_WRONG);
+    const char *halved = "Expand(f32[1]{5}, Cast(Mul(Cast(Shape(f32[2]), to=f32), 0.5), to=i64))";
+    assert_int_equal(judge_graph(halved, 5).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(halved, 6).fault, FAULT_WRONG);
+}
+
+static void a_refused_perturbation_is_no_proof_of_exactness(void **)
+{
+    const char *tied = "y, i = MaxPool(input f32[1,1,2]{1,1}, kernel_shape=[2]); "
+                       "return Exp(Gather(input f32[1]{1}, Reshape(Mul(i, 9), [1])))";
+    assert_int_equal(judge_graph(tied, 2.7182822F).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(tied, 2.7184F).fault, FAULT_WRONG);
+    const char *brittle = "x = input f32[1]{1}; "
+                          "return Exp(Gather(x, Cast(Mul(Sub(Mul(x, 1.1), 1.1), 1e9), to=i64)))";
+    assert_int_equal(judge_graph(brittle, 2.7182822F).accuracy.undecidable, 1);
+}
+
+/* An engine that is the reference, but for the results of one operator. */
+struct deviant {
+    const char *script, *op;
+    double (*result)(const lks_tensor *first_input, int i);
+    double error; /* added to each of those */
+    bool stops;   /* once it has run a cut graph */
+    lks_stop stop;
+};
+
+static struct deviant deviant;
+
+static lks_status evaluate_deviant(void *, struct frame *frame, const struct node *node,
+                                   lks_error *err)
 {
     TRY(frame_run(frame, node, err));
     const lks_tensor *x = &frame->values[frame->program->model->graph.inputs[0].value];
     const lks_tensor *y = &frame->values[node->outputs[0].value];
-    for (int i = 0; strcmp(node->op, "Div") == 0 && i < 3; i++) {
-        double mean = (tensor_double(x, 0) + tensor_double(x, 1) + tensor_double(x, 2)) / 3;
-        tensor_set_double(y, i, (tensor_double(x, i) - mean) / 7 + fused_error);
-    }
+    for (int i = 0; strcmp(node->op, deviant.op) == 0 && i < tensor_count(y); i++)
+        tensor_set_double(y, i, deviant.result(x, i) + deviant.error);
     return LKS_OK;
 }
 
-static lks_status run_fused(void *ref, const lks_tensor *inputs, lks_tensor *outputs, int,
-                            const lks_run_options *options, lks_error *err)
+static lks_status run_deviant(void *ref, const lks_tensor *inputs, lks_tensor *outputs, int,
+                              const lks_run_options *options, lks_error *err)
 {
-    TRY(ref_run(ref, inputs, outputs, options, &(struct observer){.evaluate = evaluate_fused},
+    TRY(ref_run(ref, inputs, outputs, options, &(struct observer){.evaluate = evaluate_deviant},
                 err));
-    if (options && stops_after_cut)
-        lks_stop_request(&stop);
+    if (options && deviant.stops)
+        lks_stop_request(&deviant.stop);
     return LKS_OK;
 }
 
-static lks_status judge_fused(double error, bool stopped, lks_error *err)
+/* The verdict on the nodes of its graph, once the outputs have made them all suspect. */
+static lks_status judge_deviant(struct deviant engine, lks_error *err)
 {
-    const char *script =
-        "opset 17; x = input f32[3]{10,10.5,11.1}; return Div(Sub(x, ReduceMean(x)), 7.0), x";
     struct accuracy accuracy = {};
     struct arithmetic plain = {};
     struct incident incident = {};
     struct subject subject = ref_subject;
     struct specimen s;
+    struct cut cut;
     lks_tensor outputs[2] = {};
     lks_ref *ref;
-    subject.run = run_fused;
-    fused_error = error;
-    stop = (lks_stop){};
-    stops_after_cut = stopped;
-    assert_ok(script_build("judged", script, 0, &s, err), *err);
+    subject.run = run_deviant;
+    deviant = engine;
+    assert_ok(script_build("judged", deviant.script, 0, &s, err), *err);
     assert_ok(lks_ref_create(s.model, 0, &ref, err), *err);
-    assert_ok(run_fused(ref, s.sets[0], outputs, NO_POISON, nullptr, err), *err);
+    assert_ok(run_deviant(ref, s.sets[0], outputs, NO_POISON, nullptr, err), *err);
     struct court court = {ref, &plain, &accuracy, &incident};
-    struct cutting cutting = {&subject, {s.model}, &court, s.sets[0], outputs, NO_POISON, &stop};
-    struct spread spread = {ref, &plain, nullptr, s.sets[0]};
-    lks_status status = judge_whole(&cutting, &spread, true, &accuracy, err);
+    struct cutting cutting = {&subject, {s.model}, &court,       s.sets[0],
+                              outputs,  NO_POISON, &deviant.stop};
+    assert_ok(cut_run(&cutting, 0, s.model->graph.node_count, &cut, err), *err);
+    lks_status status = cut_judge(&cutting, &cut, true, err);
     assert_int_equal(incident.fault, status == LKS_INVALID ? FAULT_WRONG : FAULT_NONE);
-    assert_int_equal(accuracy.open + accuracy.undecidable, 0);
-    arena_free(&spread.arena);
+    cut_free(&cut);
     tensors_free(outputs, 2);
     lks_ref_free(ref);
     lks_model_free(s.model);
     return status;
 }
 
-static void a_fused_kernel_need_not_read_what_a_cut_shows(void **)
+static void expect_right_until(struct deviant engine, double error)
 {
     lks_error err;
-    assert_ok(judge_fused(0, false, &err), err);
-    assert_int_equal(judge_fused(1e-4, false, &err), LKS_INVALID);
-    assert_contains(err.message, "Div's output");
+    assert_ok(judge_deviant(engine, &err), err);
+    engine.error = error;
+    assert_int_equal(judge_deviant(engine, &err), LKS_INVALID);
+    assert_contains(err.message, engine.op);
+}
+
+static double sum_of_three(const lks_tensor *x, int)
+{
+    return tensor_double(x, 0) + tensor_double(x, 1) + tensor_double(x, 2);
+}
+
+static double centred_seventh(const lks_tensor *x, int i)
+{
+    return (tensor_double(x, i) - sum_of_three(x, i) / 3) / 7;
+}
+
+/* Div ignores the rounded x - mean that it is given, and works that out again in double. */
+static const struct deviant centring = {
+    "opset 17; x = input f32[3]{10,10.5,11.1}; return Div(Sub(x, ReduceMean(x)), 7.0), x", "Div",
+    centred_seventh};
+
+static void a_fused_kernel_need_not_read_what_a_cut_shows(void **)
+{
+    expect_right_until(centring, 1e-4);
+}
+
+static void a_product_may_hand_over_more_digits_than_a_cut_shows(void **)
+{
+    const char *script =
+        "x = input f16[1,3]{1,0.001,0.0003}; return Cast(MatMul(x, f16[3,1]{1,1,1}), to=f32), x";
+    expect_right_until((struct deviant){script, "Cast", sum_of_three}, 0.1);
+}
+
+static double signed_half(const lks_tensor *x, int i)
+{
+    return (uint16_t)((int)tensor_double(x, i) >> 1);
+}
+
+static void a_cast_out_of_range_may_hand_over_more_bits_than_a_cut_shows(void **)
+{
+    const char *script =
+        "x = input f32[2]{-9,8}; return BitShift(Cast(x, to=u16), u16{1}, direction=RIGHT), x";
+    expect_right_until((struct deviant){script, "BitShift", signed_half}, 1);
 }
 
 static void an_appeal_that_is_stopped_gives_no_verdict(void **)
 {
+    struct deviant engine = centring;
     lks_error err;
-    assert_int_equal(judge_fused(0, true, &err), LKS_CANCELLED);
+    engine.stops = true;
+    assert_int_equal(judge_deviant(engine, &err), LKS_CANCELLED);
     assert_int_equal(err.status, LKS_CANCELLED);
 }
 
@@ -127,8 +209,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_graph_is_undecidable_where_folding_a_factor_can_overflow),
         cmocka_unit_test(a_sum_that_overflows_on_its_way_may_end_with_either_sign),
+        cmocka_unit_test(what_a_transform_may_spoil_stays_open_after_it),
         cmocka_unit_test(a_mask_of_the_lowest_float_leaves_a_graph_decidable),
+        cmocka_unit_test(a_cast_out_of_range_may_give_any_integer),
+        cmocka_unit_test(only_plain_arithmetic_on_shapes_is_exact),
+        cmocka_unit_test(a_refused_perturbation_is_no_proof_of_exactness),
         cmocka_unit_test(a_fused_kernel_need_not_read_what_a_cut_shows),
+        cmocka_unit_test(a_product_may_hand_over_more_digits_than_a_cut_shows),
+        cmocka_unit_test(a_cast_out_of_range_may_hand_over_more_bits_than_a_cut_shows),
         cmocka_unit_test(an_appeal_that_is_stopped_gives_no_verdict),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -162,9 +162,12 @@ static bool feeds(const lks_model *model, const struct node *node, const struct 
     return false;
 }
 
-/* Fills `nodes` from its end: `node`, and the cheap ones that lead to it. Gives the first place. */
+/*
+ * Fills `nodes` from its end: `node`, and the cheap ones that lead to it. If it reads a `narrow`
+ * value, any node that feeds it may have handed over more digits. Gives the first place.
+ */
 static int find_fused(const struct cutting *c, const struct cut *cut, const struct node *node,
-                      const struct node *nodes[MOST_FUSED])
+                      bool narrow, const struct node *nodes[MOST_FUSED])
 {
     const lks_model *model = c->setup.model;
     int first = MOST_FUSED - 1;
@@ -173,8 +176,8 @@ static int find_fused(const struct cutting *c, const struct cut *cut, const stru
         const struct node *earlier = &model->graph.nodes[n];
         bool leads = false;
         for (int i = first; i < MOST_FUSED; i++)
-            leads |= feeds(model, earlier, nodes[i]);
-        if (leads && is_cheap(c, earlier))
+            leads |= feeds(model, earlier, nodes[i]) && (nodes[i] == node || is_cheap(c, nodes[i]));
+        if ((leads && is_cheap(c, earlier)) || (narrow && feeds(model, earlier, node)))
             nodes[--first] = earlier;
     }
     return first;
@@ -186,10 +189,10 @@ static int find_fused(const struct cutting *c, const struct cut *cut, const stru
  * stands it gives LKS_INVALID, and leaves `err` as it is.
  */
 static lks_status appeal(const struct cutting *c, const struct cut *cut, const struct node *node,
-                         const lks_tensor *outputs, lks_error *err)
+                         bool narrow, const lks_tensor *outputs, lks_error *err)
 {
     const struct node *nodes[MOST_FUSED];
-    int first = find_fused(c, cut, node, nodes), bad;
+    int first = find_fused(c, cut, node, narrow, nodes), bad;
     if (first == MOST_FUSED - 1 || !(is_cheap(c, node) || strcmp(node->op, "QuantizeLinear") == 0))
         return LKS_INVALID;
     struct spread spread = {
@@ -223,11 +226,12 @@ static lks_status judge_in_cut(const struct cutting *c, const struct cut *cut,
     lks_status status = fetch_reads(c, cut, node, &inputs, err);
     for (int o = 0; status == LKS_OK && o < node->output_count; o++)
         status = fetch_next(c, cut, node->outputs[o].value, &outputs, err);
-    if (status == LKS_OK && (suspect || !reads_narrow_value(c, node, inputs.tensors)))
+    bool narrow = status == LKS_OK && reads_narrow_value(c, node, inputs.tensors);
+    if (status == LKS_OK && (suspect || !narrow))
         status = judge_node(c->court, node, inputs.tensors, outputs.tensors,
                             cut->owned ? NO_POISON : c->poison, err);
     if (status == LKS_INVALID && c->court->incident->fault == FAULT_WRONG)
-        status = appeal(c, cut, node, outputs.tensors, err);
+        status = appeal(c, cut, node, narrow, outputs.tensors, err);
     fetched_free(&inputs);
     fetched_free(&outputs);
     return status;

@@ -5,10 +5,12 @@
 #include <math.h>
 
 static const char *const members[] = {
-    [FAMILY_SELECTS] = " Abs Neg Sign Floor Ceil Round Relu ThresholdedRelu Clip Max Min MaxPool "
-                       "GlobalMaxPool ReduceMax ReduceMin MaxRoiPool MaxUnpool ArgMax ArgMin "
-                       "Hardmax Dropout Equal Less Greater LessOrEqual GreaterOrEqual "
-                       "NonMaxSuppression ",
+    [FAMILY_SELECTS] =
+        " Abs Neg Sign Floor Ceil Round Relu ThresholdedRelu Clip Max Min MaxPool "
+        "GlobalMaxPool ReduceMax ReduceMin MaxRoiPool MaxUnpool ArgMax ArgMin "
+        "Hardmax Dropout Equal Less Greater LessOrEqual GreaterOrEqual "
+        "IsInf IsNaN And Or Xor Not BitShift BitwiseAnd BitwiseOr BitwiseXor BitwiseNot "
+        "NonMaxSuppression ",
     [FAMILY_CASTS] = " Cast CastLike ",
     [FAMILY_QUANTIZES] = " QuantizeLinear DynamicQuantizeLinear QGemm ",
     [FAMILY_ROUNDS] = " Div Reciprocal Sqrt Mod LeakyRelu PRelu Shrink Softsign DequantizeLinear ",

@@ -61,6 +61,36 @@ static bool has_padding(const struct operands *o)
     return operands_attr(o, "pads")->given || !operands_say(o, "auto_pad", "NOTSET");
 }
 
+/*
+ * With ceil_mode, a pool's formula can give a last window that starts beyond the input. Only
+ * MaxPool and AveragePool say to drop it, and only from opset 22.
+ */
+static lks_status allow_last_window(const struct granting *g)
+{
+    const struct operands *o = g->o;
+    const struct attr *ceil_mode = operands_attr(o, "ceil_mode");
+    if (!ceil_mode || !ceil_mode->i || !operands_say(o, "auto_pad", "NOTSET") ||
+        (o->node->opset >= 22 && !operands_are(o, "LpPool")))
+        return LKS_OK;
+    for (int port = 0; port < o->node->output_count; port++) {
+        struct standard *s = &g->standards[port];
+        lks_tensor *form;
+        TRY(ARENA_NEW(o->arena, form, 1, o->err));
+        *form = tensor_like(&s->reference, s->reference.dtype);
+        for (int d = 0, rank = form->rank - 2; d < rank; d++) {
+            int64_t padded = o->in[0].dims[d + 2] + operands_item(o, "pads", d, 0) +
+                             operands_item(o, "pads", rank + d, 0);
+            int64_t reach =
+                (operands_item(o, "kernel_shape", d, 1) - 1) * operands_item(o, "dilations", d, 1) +
+                1;
+            form->dims[d + 2] = ceil_div(padded - reach, operands_item(o, "strides", d, 1)) + 1;
+        }
+        if (!tensor_same_shape(form, &s->reference))
+            s->open_form = form;
+    }
+    return LKS_OK;
+}
+
 /* Of several updates to one element any may win. Scattering ones onto zeros counts them. */
 static lks_status allow_any_winner(const struct granting *g)
 {
@@ -186,6 +216,22 @@ static lks_status allow_near_borders(const struct granting *g)
     return grant_one_changed(g, 1, (struct change){scaled, 1, step}, ANY_UNDECIDABLE);
 }
 
+/* A box with no extent gives an adaptive RoiAlign no points to average. */
+static lks_status allow_empty_boxes(const struct granting *g)
+{
+    const lks_tensor *boxes = &g->o->in[1], *y = &g->standards[0].reference;
+    if (operands_attr(g->o, "sampling_ratio")->i > 0 ||
+        !operands_say(g->o, "coordinate_transformation_mode", "half_pixel"))
+        return LKS_OK;
+    for (int64_t i = tensor_count(y); i-- > 0;) {
+        int64_t x1 = 4 * (i / tensor_span(y, 1, y->rank));
+        if (number_at(boxes, x1 + 2) <= number_at(boxes, x1) ||
+            number_at(boxes, x1 + 3) <= number_at(boxes, x1 + 1))
+            TRY(grant(g, 0, i, INFINITY, true));
+    }
+    return LKS_OK;
+}
+
 static double nan_beyond(const struct change *change, double x, int64_t)
 {
     return fabs(x) > change->a ? NAN : x;
@@ -227,6 +273,28 @@ static lks_status allow_blind_queries(const struct granting *g)
     return LKS_OK;
 }
 
+/* From opset 24 a mask for one key may be broadcast, or be a short one that hides the others. */
+static lks_status allow_short_mask(const struct granting *g)
+{
+    enum { MASK = 3 };
+    const struct operands *o = g->o;
+    const lks_tensor *mask = o->node->input_count > MASK ? &o->in[MASK] : nullptr;
+    if (o->node->opset < 24 || !mask || !mask->rank || mask->dims[mask->rank - 1] != 1)
+        return LKS_OK;
+    struct operands other;
+    TRY(operands_copy(o, &other));
+    lks_tensor *padded = &other.in[MASK];
+    *padded = tensor_like(mask, mask->dtype);
+    padded->dims[mask->rank - 1] = 2;
+    if (!(padded->data = arena_alloc(o->arena, lks_tensor_bytes(padded), 1, o->err)))
+        return error_status(o->err);
+    for (int64_t i = tensor_count(mask); i-- > 0;) {
+        tensor_set_double(padded, 2 * i, number_at(mask, i));
+        tensor_set_double(padded, 2 * i + 1, mask->dtype == LKS_BOOL ? 0 : -INFINITY);
+    }
+    return grant_like(g, &other, 0, AS_FAR_OPEN);
+}
+
 static lks_status allow_by_operator(const struct granting *g)
 {
     const struct operands *o = g->o;
@@ -235,14 +303,23 @@ static lks_status allow_by_operator(const struct granting *g)
         return allow_dynamic_ties(g);
     if (operands_are(o, "GroupQueryAttention"))
         return allow_any_padding(g);
+    if (operands_are(o, "Attention"))
+        return allow_short_mask(g);
+    if (op_is_among(o->node->op, " MaxPool AveragePool LpPool "))
+        TRY(allow_last_window(g));
     if (y->kind != LKS_TENSOR || !y->data)
         return LKS_OK;
     g->standards[0].length_may_flip = operands_are(o, "Range") && dtype_is_float(y->dtype);
     /* Only from opset 12 is the mask of a Dropout that drops nothing defined. */
     if (operands_are(o, "Dropout") && o->node->opset < 12 && o->node->output_count > 1)
         g->standards[1].form = FORM_OPEN;
+    /* It subtracts no mean, and its schema does not say what stands for one. */
+    if (operands_are(o, "SkipSimplifiedLayerNormalization") && o->node->output_count > 1)
+        g->standards[1].form = FORM_OPEN;
     if (operands_are(o, "MultiHeadAttention"))
         return allow_blind_queries(g);
+    if (operands_are(o, "RoiAlign"))
+        return allow_empty_boxes(g);
     if (operands_are(o, "GridSample") && operands_say(o, "mode", "nearest"))
         return allow_near_borders(g);
     if (operands_say(o, "padding_mode", "border") &&

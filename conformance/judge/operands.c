@@ -21,6 +21,12 @@ const struct attr *operands_attr(const struct operands *o, const char *name)
     return attr_find(&(struct call){.op = o->binding.row.f32, .attrs = o->binding.attrs}, name);
 }
 
+int64_t operands_item(const struct operands *o, const char *name, int i, int64_t absent)
+{
+    const struct attr *attr = operands_attr(o, name);
+    return attr && i < attr->count ? attr->ints[i] : absent;
+}
+
 bool operands_say(const struct operands *o, const char *name, const char *text)
 {
     const struct attr *attr = operands_attr(o, name);

@@ -31,6 +31,8 @@ static inline bool operands_are(const struct operands *o, const char *op)
 
 /* The attribute of that name, with its default, or NULL if the operator has none. */
 const struct attr *operands_attr(const struct operands *o, const char *name);
+/* Item i of a list attribute, or `absent` if the node gives none. */
+int64_t operands_item(const struct operands *o, const char *name, int i, int64_t absent);
 /* Whether it has that attribute, with that text. */
 bool operands_say(const struct operands *o, const char *name, const char *text);
 /* Whether input i is there and holds floats that the node computes on, and not a size or a scale.

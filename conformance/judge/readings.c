@@ -56,20 +56,15 @@ static bool rounds_up_valid(const struct operands *o)
     return ceil_mode && ceil_mode->i && operands_say(o, "auto_pad", "VALID");
 }
 
-static int64_t int_or_one(const struct attr *attr, int i)
-{
-    return attr && i < attr->count ? attr->ints[i] : 1;
-}
-
 /* Whether the formula for SAME gives a negative pad at both ends of an axis. */
 static bool pads_negatively(const struct operands *o)
 {
     bool same =
         operands_say(o, "auto_pad", "SAME_UPPER") || operands_say(o, "auto_pad", "SAME_LOWER");
     for (int d = 0; same && d + 2 < o->in[0].rank; d++) {
-        int64_t reach = (int_or_one(operands_attr(o, "kernel_shape"), d) - 1) *
-                        int_or_one(operands_attr(o, "dilations"), d);
-        if ((o->in[0].dims[d + 2] - 1) % int_or_one(operands_attr(o, "strides"), d) > reach + 1)
+        int64_t reach =
+            (operands_item(o, "kernel_shape", d, 1) - 1) * operands_item(o, "dilations", d, 1);
+        if ((o->in[0].dims[d + 2] - 1) % operands_item(o, "strides", d, 1) > reach + 1)
             return true;
     }
     return false;

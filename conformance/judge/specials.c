@@ -96,6 +96,24 @@ static lks_status allow_any_nan_order(const struct granting *g)
     return grant_changed(g, (struct change){nan_as, -INFINITY}, ANY_OPEN);
 }
 
+static double times_zero(const struct change *, double x, int64_t)
+{
+    return 0 * x;
+}
+
+/* BLAS does not read an operand whose factor is 0, and Gemm's formula multiplies it. */
+static lks_status allow_either_zero_factor(const struct granting *g)
+{
+    TRY(grant_changed(g, (struct change){made_finite, 1}, ANY_OPEN_IF_NOT_FINITE));
+    if (operands_attr(g->o, "beta")->f != 0 || !operands_is_float(g->o, 2))
+        return LKS_OK;
+    struct operands other;
+    TRY(operands_copy(g->o, &other));
+    TRY(operands_change(&other, 2, other.in[2].dtype, &(struct change){times_zero}));
+    ((struct attr *)operands_attr(&other, "beta"))->f = 1;
+    return grant_like(g, &other, 0, ANY_OPEN);
+}
+
 /* Formulas that agree on numbers may differ in what they make of an infinity, or of 0 times it. */
 static lks_status allow_other_formulas(const struct granting *g, struct oddities has)
 {
@@ -106,10 +124,9 @@ static lks_status allow_other_formulas(const struct granting *g, struct oddities
     /* Padding may be multiplied or passed over. */
     if (op_is_among(o->node->op, " Conv ConvTranspose "))
         return grant_one_changed(g, 1, (struct change){made_finite, 1}, ANY_OPEN_IF_NOT_FINITE);
-    /* BLAS does not read an operand whose factor is 0. */
     if (operands_are(o, "Gemm") &&
         (operands_attr(o, "alpha")->f == 0 || operands_attr(o, "beta")->f == 0))
-        return grant_changed(g, (struct change){made_finite, 1}, ANY_OPEN_IF_NOT_FINITE);
+        return allow_either_zero_factor(g);
     if (g->family == FAMILY_INTERPOLATES || operands_are(o, "DynamicQuantizeLinear"))
         return grant_changed(g, (struct change){made_finite, 1}, ANY_OPEN);
     bool composite = g->family >= FAMILY_SOFTMAX || g->family == FAMILY_GATED ||

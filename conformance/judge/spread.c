@@ -1,6 +1,7 @@
 #include "conformance/judge/spread.h"
 
 #include "conformance/difference.h"
+#include "conformance/judge/family.h"
 #include "conformance/judge/yardstick.h"
 
 #include <float.h>
@@ -15,10 +16,14 @@
 #define TRUTH_RUN (-1)
 #define REFERENCE_RUN (-2)
 
+/* How far an integer moves that may be anything. */
+enum reach { REACH_NONE, REACH_NEAR, REACH_ANY };
+
 /* In the first two runs all errors lean one way, and then the other. Later ones are random. */
 struct perturbing {
     const struct arithmetic *arithmetic;
     int run;
+    enum reach reach;
     uint64_t nodes; /* evaluated so far */
 };
 
@@ -27,28 +32,43 @@ static double amplitude_of(int run)
     return run < FIRST_RUNS ? FIRST_AMPLITUDE : LATER_AMPLITUDE;
 }
 
-static double perturbed(const struct standard *s, int64_t i, int run, uint64_t seed)
+/* What an element becomes that may be anything. */
+static double wild(const struct standard *s, double x, double sign, int run, enum reach reach)
+{
+    /* Every other run that makes NaNs also hands them on. */
+    if (!isfinite(x) && run % 8 != 7)
+        return run % 4 == 2 ? -x : sign;
+    if (dtype_is_float(s->reference.dtype) && run % 4 == 3)
+        return NAN;
+    if (!dtype_is_float(s->reference.dtype) && reach == REACH_NONE)
+        return x;
+    if (dtype_in(s->reference.dtype, INTEGERS) && run % 4 >= 2 && reach == REACH_ANY)
+        return run % 4 == 2 ? -DBL_MAX : DBL_MAX; /* the type's lowest and highest */
+    return x + sign * (fabs(x) + 1);
+}
+
+static double perturbed(const struct standard *s, int64_t i, int run, uint64_t seed,
+                        enum reach reach)
 {
     double x = number_at(&s->reference, i);
     double slack = s->form != FORM_FIXED ? INFINITY : s->slack ? s->slack[i] : 0;
     bool flipped = run < 2 ? signbit(x) != 0 : random_at(seed, (uint64_t)i) & 1;
     /* Signs and zeros come at random, so neither gets a branch. */
     double sign = 1 - 2 * (flipped != run % 2);
-    if (isinf(slack) && !isfinite(x))
-        return run % 4 == 2 ? -x : sign;
-    if (isinf(slack))
-        return run % 4 == 3 && dtype_is_float(s->reference.dtype) ? NAN : x + sign * (fabs(x) + 1);
+    if (isinf(slack) || (s->smears && run % 4 == 3))
+        return wild(s, x, sign, run, reach);
     double step = slack + (s->yard ? amplitude_of(run) * s->yard[i] : 0);
     return sign * step - (0 - x); /* x + sign * step, but a zero takes the sign too */
 }
 
-static void perturb(const struct standard *s, const lks_tensor *t, int run, uint64_t seed)
+static void perturb(const struct standard *s, const lks_tensor *t, int run, uint64_t seed,
+                    enum reach reach)
 {
     bool is_float = dtype_is_float(t->dtype);
     if (t->kind != LKS_TENSOR || (!is_float && !s->slack && s->form == FORM_FIXED))
         return;
     for (int64_t i = tensor_count(t); i-- > 0;) {
-        double x = perturbed(s, i, run, seed);
+        double x = perturbed(s, i, run, seed, reach);
         if (t->dtype == LKS_FLOAT32)
             ((float *)t->data)[i] = (float)x;
         else if (is_float || x != number_at(t, i))
@@ -56,11 +76,30 @@ static void perturb(const struct standard *s, const lks_tensor *t, int run, uint
     }
 }
 
+/* Plain arithmetic on shapes is left exact where it needs no rounding, as any engine's will be. */
+static lks_status keep_shapes_exact(const struct operands *o, const struct standard *s)
+{
+    bool plain =
+        family_of(o) <= FAMILY_ROUNDS || family_of(o) == FAMILY_SUMS || operands_are(o, "Range");
+    if (!o->binding.shaping || o->binding.origin == FROM_DATA || !plain || !s->yard)
+        return LKS_OK;
+    lks_tensor *truth;
+    TRY(yardstick_truth(o, &truth));
+    bool known = truth && tensor_same_shape(truth, &s->reference);
+    for (int64_t i = tensor_count(&s->reference); i-- > 0;)
+        if (!known || number_at(truth, i) == number_at(&s->reference, i))
+            s->yard[i] = 0;
+    return LKS_OK;
+}
+
 static lks_status store_perturbed(struct perturbing *p, struct frame *frame,
                                   const struct operands *o)
 {
     struct standard *standards;
     TRY(yardstick_make(o, p->arithmetic, TO_PERTURB, &standards));
+    TRY(keep_shapes_exact(o, standards));
+    /* An extreme shape or count of steps would never end. */
+    enum reach reach = p->reach == REACH_ANY && o->binding.shaping ? REACH_NEAR : p->reach;
     for (int port = 0; port < o->node->output_count; port++) {
         int value = o->node->outputs[port].value;
         if (value == NO_VALUE)
@@ -68,7 +107,7 @@ static lks_status store_perturbed(struct perturbing *p, struct frame *frame,
         lks_tensor_free(&frame->values[value]);
         TRY(tensor_copy(&standards[port].reference, frame->memory, &frame->values[value], o->err));
         perturb(&standards[port], &frame->values[value], p->run,
-                random_at((uint64_t)p->run, p->nodes++));
+                random_at((uint64_t)p->run, p->nodes++), reach);
     }
     return LKS_OK;
 }
@@ -91,16 +130,13 @@ static lks_status store_truth(struct frame *frame, const struct operands *o)
     return LKS_OK;
 }
 
-/* Arithmetic on shapes is left exact, as any engine's must come out. */
 static lks_status evaluate(void *user, struct frame *frame, const struct node *node, lks_error *err)
 {
     struct perturbing *p = user;
-    const struct binding *binding = &frame->program->bindings[node->id];
-    if (p->run == REFERENCE_RUN || node_has_subgraph(node) ||
-        (binding->shaping && binding->origin != FROM_DATA))
+    if (p->run == REFERENCE_RUN || node_has_subgraph(node))
         return frame_run(frame, node, err);
     struct arena arena = {0};
-    struct operands o = {node, *binding, nullptr, &arena, err};
+    struct operands o = {node, frame->program->bindings[node->id], nullptr, &arena, err};
     lks_status status = ARENA_NEW(&arena, o.in, node->input_count, err);
     for (int i = 0; status == LKS_OK && i < node->input_count; i++)
         if (node->inputs[i].value != NO_VALUE)
@@ -195,10 +231,9 @@ static lks_status keep_reference(struct spread *s, const lks_tensor *outputs, lk
     return LKS_OK;
 }
 
-/* Perturbed values may be ones that a later node refuses. Such a run shows nothing. */
-static lks_status add_run(struct spread *s, int run, lks_error *err)
+static lks_status try_run(struct spread *s, int run, enum reach reach, lks_error *err)
 {
-    struct observer observer = {.user = &(struct perturbing){s->arithmetic, run},
+    struct observer observer = {.user = &(struct perturbing){s->arithmetic, run, reach},
                                 .evaluate = evaluate};
     lks_tensor *outputs;
     TRY(ARENA_NEW(&s->arena, outputs, s->count, err));
@@ -210,7 +245,21 @@ static lks_status add_run(struct spread *s, int run, lks_error *err)
     for (int i = 0; status == LKS_OK && run != REFERENCE_RUN && i < s->count; i++)
         status = absorb(s, &s->standards[i], &outputs[i], run, err);
     tensors_free(outputs, s->count);
-    return status == LKS_INVALID && run != REFERENCE_RUN ? LKS_OK : status;
+    return status;
+}
+
+/* A later node may refuse what was perturbed, such as an index. Then open integers stay put.
+ */
+static lks_status add_run(struct spread *s, int run, lks_error *err)
+{
+    lks_status status = try_run(s, run, REACH_ANY, err);
+    if (status != LKS_INVALID || run == REFERENCE_RUN)
+        return status;
+    if (run == TRUTH_RUN)
+        return LKS_OK;
+    status = try_run(s, run, REACH_NONE, err);
+    s->refused += status == LKS_INVALID;
+    return status == LKS_INVALID ? LKS_OK : status;
 }
 
 lks_status spread_apply(struct spread *s, const lks_tensor *outputs, int poison, bool persist,
@@ -224,6 +273,8 @@ lks_status spread_apply(struct spread *s, const lks_tensor *outputs, int poison,
     for (int runs = FIRST_RUNS;; runs = 2 * s->runs) {
         for (; s->runs < runs; s->runs++)
             TRY(add_run(s, s->runs, err));
+        for (int i = 0; s->refused == s->runs && i < s->count; i++)
+            s->standards[i].form = FORM_UNDECIDABLE; /* nothing shows how far it may move */
         *ruling = (struct ruling){0};
         for (int i = 0; i < s->count && !ruling->fault; i++)
             TRY(standard_apply(&s->standards[ *bad = i], &outputs[i], poison, ruling, err));

@@ -23,7 +23,7 @@ struct spread {
 
     struct arena arena;
     struct standard *standards; /* one for each output */
-    int count, runs;
+    int count, runs, refused;   /* of those runs */
 };
 
 /*

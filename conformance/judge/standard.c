@@ -206,6 +206,10 @@ lks_status standard_apply(const struct standard *standard, const lks_tensor *act
                 tensor_count(reference);
         return LKS_OK;
     }
+    if (standard->open_form && tensors_same_form(standard->open_form, actual)) {
+        ruling->accuracy.open += tensor_count(actual);
+        return LKS_OK;
+    }
     if (!tensors_same_form(reference, actual)) {
         ruling->fault = FAULT_WRONG;
         TEXT_ADD(ruling->reason, "is %s, and differs in form from the %s expected",

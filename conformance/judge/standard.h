@@ -17,11 +17,12 @@ struct standard {
     bool *open;             /* the slack is the specification's, and not a rounding's */
     struct standard *items; /* of a sequence */
     enum { FORM_FIXED, FORM_UNDECIDABLE, FORM_OPEN } form; /* the last two accept any tensor */
-    bool length_may_flip;                                  /* so another shape is undecidable */
-    bool bitwise;                                          /* -0 is not +0 */
-    bool in_bulk;                                          /* the limits on RMS and bias hold too */
-    bool smears;      /* an infinity or NaN in the inputs may spoil other elements */
-    bool uniform_nan; /* a NaN may be dropped, but then in every position */
+    const lks_tensor *open_form; /* NULL, or another shape that it may have, with any elements */
+    bool length_may_flip;        /* so another shape is undecidable */
+    bool bitwise;                /* -0 is not +0 */
+    bool in_bulk;                /* the limits on RMS and bias hold too */
+    bool smears;                 /* an infinity or NaN in the inputs may spoil other elements */
+    bool uniform_nan;            /* a NaN may be dropped, but then in every position */
 };
 
 /* An exact standard, which borrows the reference's data. */
