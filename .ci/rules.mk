@@ -40,7 +40,10 @@ override define compile
 endef
 
 OTHER_SOURCES := $(filter-out optimized/kernels/%,$(call tree_files,*.c))
-ANALYZED := $(sort $(LIBRARY_OBJECTS) $(OTHER_SOURCES:%.c=$(BUILD)/obj/%.o))
+# With ONCE=1, a file that is compiled several ways gets one look, and each SIMD header one too.
+AGAIN_OBJECTS := %.f64.o $(foreach isa,$(wordlist 2,9,$(ISAS)),%.$(isa).o)
+ANALYZED := $(sort $(filter-out $(if $(ONCE),$(AGAIN_OBJECTS)),$(LIBRARY_OBJECTS)) \
+                   $(ISAS:%=$(BUILD)/obj/optimized/kernels/table.%.o) $(OTHER_SOURCES:%.c=$(BUILD)/obj/%.o))
 $(ANALYZED): .clang-tidy
 
 .PHONY: analyze

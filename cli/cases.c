@@ -108,8 +108,12 @@ lks_status cases_shrinking(const struct options *options, struct arena *arena,
 lks_status cases_filters(const struct options *options, struct arena *arena,
                          struct filters *filters, lks_error *err)
 {
-    *filters = (struct filters){options->filters.items, options->filters.count,
-                                options->shard_index, options->shard_count};
+    *filters = (struct filters){options->filters.items,
+                                options->filters.count,
+                                options->shard_index,
+                                options->shard_count,
+                                .exclusions = options->exclusions.items,
+                                .exclusion_count = options->exclusions.count};
     return ARENA_NEW(arena, filters->used, filters->glob_count, err);
 }
 

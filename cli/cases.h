@@ -9,7 +9,7 @@
 #define WITH_RUNNER (WITH_ENGINE | WITH(CONFIG) | WITH(JOBS) | WITH(TIMEOUT))
 #define WITH_CASES                                                                                 \
     (WITH_RUNNER | WITH_REPORTS | WITH(NO_SKIPS) | WITH(FAIL_FAST) | WITH(LIST) | WITH(FILTER) |   \
-     WITH(SHARD))
+     WITH(EXCLUDE) | WITH(SHARD))
 
 /* A known-failures file names cases, which fuzzing and shrinking do not keep. */
 #define WITH_FINDINGS (WITH_REPORTS & ~(WITH(KNOWN) | WITH(RECORD_KNOWN)))

@@ -222,6 +222,8 @@ static const struct option_row rows[OPTION_COUNT] = {
                      read_flag, FIELD(show)},
     [OPTION_FILTER] = {"filter", "GLOB", "only the cases whose names match", read_word,
                        FIELD(filters)},
+    [OPTION_EXCLUDE] = {"exclude", "GLOB", "leave out the cases whose names match", read_word,
+                        FIELD(exclusions)},
     [OPTION_JOBS] = {"jobs", "N", "cases at once (default: one per processor)", read_count,
                      FIELD(jobs)},
     [OPTION_SHARD] = {"shard", "I/N", "only part I of N, counted from 1", read_shard},

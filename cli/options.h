@@ -38,6 +38,7 @@ enum option_id {
     OPTION_LIST,
     OPTION_SHOW,
     OPTION_FILTER,
+    OPTION_EXCLUDE,
     OPTION_JOBS,
     OPTION_SHARD,
     OPTION_TIMEOUT,
@@ -71,7 +72,7 @@ struct options {
     struct arena arena;
     const char *program; /* as it was invoked, for replay commands */
     bool help;
-    struct words arguments, inputs, shapes, filters;
+    struct words arguments, inputs, shapes, filters, exclusions;
     struct size *sizes;
     int *threads;
     struct config *configs;

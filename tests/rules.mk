@@ -58,11 +58,12 @@ tsan asan:
 SEAMS := --config threads=2 --config threads=3,regions=5x7,small-tasks \
          --config threads=8,regions=16x16,small-tasks,shared
 SANITIZED_SHARD ?= 1/16
+SANITIZED_MODELS ?= $(BUILTINS)
 small_input = $(if $(filter transformer llama-tiny,$1),--shape input_ids=2x19,--size 43x35)
 
 run-sanitized: export TSAN_OPTIONS += halt_on_error=1
 run-sanitized: export UBSAN_OPTIONS += print_stacktrace=1
-run-sanitized: run-tests $(BUILTINS:%=check-seams-%)
+run-sanitized: run-tests $(SANITIZED_MODELS:%=check-seams-%)
 	@$(BUILD)/lockstep conform --jobs $(JOBS) --shard $(SANITIZED_SHARD)
 
 check-seams-%: $(BUILD)/lockstep

@@ -71,6 +71,11 @@ static void filters_select_and_show_cases(void **)
 {
     assert_string_equal(shell("lockstep conform --list --filter 'gemm/batch/*=?'")->out,
                         "gemm/batch/samples=2\ngemm/batch/samples=7\n");
+    assert_string_equal(
+        shell("lockstep conform --list --filter 'gemm/batch/*=?' --exclude '*=2' --exclude conv")
+            ->out,
+        "gemm/batch/samples=7\n");
+    shell_expect(3, "", "lockstep conform --filter gemm/batch --exclude gemm");
     shell_expect(0, "Gemm(f32[7|1,33]", "lockstep conform --show --filter gemm/batch/samples=7");
     shell_expect(3, "no case matches 'gemm/bat'", "lockstep conform --filter gemm/bat");
 }

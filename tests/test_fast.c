@@ -24,7 +24,8 @@ static lks_status note_side(void *user, struct frame *frame, const struct node *
         struct call c;
         assert_ok(call_open(frame, node, &arena, &c, err), *err);
         assert_ok(convolution_of(&c, c.in[0], c.in[1], c.in[2], &conv), *err);
-        ((struct outcome *)user)->side = winograd_side(&c, &conv);
+        if (is_plain_3x3(&conv))
+            ((struct outcome *)user)->side = winograd_side(&c, &conv);
         call_close(&c);
         arena_free(&arena);
     }

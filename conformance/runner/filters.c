@@ -20,6 +20,8 @@ bool filters_admit(struct filters *filters, const char *name, bool is_path)
     for (int g = 0; g < filters->glob_count; g++)
         if (matches(filters->globs[g], name, is_path))
             wanted = filters->used[g] = true;
+    for (int g = 0; wanted && g < filters->exclusion_count; g++)
+        wanted = !matches(filters->exclusions[g], name, is_path);
     return wanted && filters->matched++ % filters->shard_count == filters->shard_index;
 }
 

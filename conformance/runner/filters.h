@@ -10,6 +10,8 @@ struct filters {
     int shard_index, shard_count;
     bool *used; /* one for each glob, false to start */
     int matched;
+    const char *const *exclusions; /* globs whose matches are left out all the same */
+    int exclusion_count;
 };
 
 /*

@@ -7,17 +7,18 @@
 
 #include SIMD_HEADER
 
-/* For a function whose constant arguments must be folded into each caller. */
-#define SPECIALIZED [[gnu::always_inline]] static inline
 /* With every access instrumented, unrolled loops take minutes to compile and gain little. */
-#if UNDER_ASAN && !defined(IN_REGISTERS)
+#if (UNDER_ASAN || UNDER_TSAN) && !defined(IN_REGISTERS)
 #define IN_REGISTERS false
 #endif
 #ifndef IN_REGISTERS
 #define IN_REGISTERS true
 #define UNROLL _Pragma("GCC unroll 16")
+/* For a function whose constant arguments must be folded into each caller. */
+#define SPECIALIZED [[gnu::always_inline]] static inline
 #else
 #define UNROLL
+#define SPECIALIZED static inline
 #endif
 
 #include "ref/polynomials.h"

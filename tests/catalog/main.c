@@ -27,6 +27,16 @@ static bool is_stored(const struct row *row)
     return row->cases[0] == '.';
 }
 
+/* A plain kernel takes a minute over a whole network. */
+static const char *right_options(const struct row *row, bool thorough)
+{
+    if (row->words)
+        return "";
+    if (!thorough)
+        return "--stable --shard 1/29 --exclude model --exclude fast/model";
+    return row->cases[0] ? "--stable" : "--stable --shard 1/29";
+}
+
 static bool meets_expectation(const char *lockstep, const struct row *row, bool thorough)
 {
     static char output[1 << 16];
@@ -38,9 +48,7 @@ static bool meets_expectation(const char *lockstep, const struct row *row, bool 
         TEXT_ADD(command, "'%s' conform --fail-fast %s'%s'", lockstep,
                  is_stored(row) ? "" : "--filter=", row->cases[0] ? row->cases : "*");
     TEXT_ADD(command, " --engine '%s' %s %s 2>&1", row->engine, row->options,
-             row->words                  ? ""
-             : thorough && row->cases[0] ? "--stable"
-                                         : "--stable --shard 1/29");
+             right_options(row, thorough));
     /* NOLINTNEXTLINE(cert-env33-c,bugprone-command-processor): the command line is under test */
     FILE *pipe = popen(command, "r");
     if (!pipe)
