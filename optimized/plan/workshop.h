@@ -2,8 +2,9 @@
 #ifndef OPTIMIZED_PLAN_WORKSHOP_H
 #define OPTIMIZED_PLAN_WORKSHOP_H
 
+#include "lockstep/engine.h"
 #include "optimized/plan/kept.h"
-#include "optimized/probe.h"
+#include "optimized/plan/tuning.h"
 #include "optimized/steps/step.h"
 
 /* A kept tensor. It lies at the start of each axis of `room`, or is dense if that is zeroed. */
