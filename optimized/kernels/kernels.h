@@ -10,6 +10,9 @@
 #include "ref/rules/winograd.h"
 
 #define MAX_TILE_ROWS 12
+/* Of the cache. */
+#define LINE_BYTES 64
+#define LINE_FLOATS 16
 
 /* Terms of a contraction that lie next to each other in memory, for each row of a tile. */
 struct stretch {

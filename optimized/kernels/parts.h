@@ -28,9 +28,6 @@ SPECIALIZED vf v_silu(vf x)
     return v_mul(x, v_sigmoid(x));
 }
 
-#define LINE_BYTES 64
-#define LINE_FLOATS 16
-
 /* Starts to bring a line into cache. Any address will do. */
 SPECIALIZED void fetch(uintptr_t address)
 {

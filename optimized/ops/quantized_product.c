@@ -100,8 +100,9 @@ static struct slot window_sums(struct builder *b, const struct integer_product *
     struct contraction c = {"integer convolution", TILE_PAIRS,   1, conv->window, conv->groups,
                             weights.dims[1],       conv->outputs};
     struct slot x = pairs_of(b, &p->x, 1, conv->groups);
-    return winograd_suits_pairs(conv) ? winograd_pairs(b, conv, x, panels)
-                                      : contract(b, &c, shape, x, &panels);
+    /* Its filters are a larger copy that only saves time. */
+    return b->packs && winograd_suits_pairs(conv) ? winograd_pairs(b, conv, x, panels)
+                                                  : contract(b, &c, shape, x, &panels);
 }
 
 static struct slot as_list(struct builder *b, struct slot parameter)

@@ -13,7 +13,7 @@
 /* Tiles at a time, for each 8 lanes: wider vectors use up the filters sooner. */
 #define LIGHT_TILES 18
 #define HEAVY_TILES 24
-/* No fewer than those, and the count for a side of 2, whose tiles are small. */
+/* The bound on those, and the count for a side of 2, whose tiles are small. */
 #define MOST_TILES 54
 /* Transformed weights beyond this come from memory, so they meet more tiles on each visit. */
 #define LIGHT_BYTES (3 << 19)
@@ -371,7 +371,7 @@ static struct slot convolve(struct builder *b, const struct convolution *conv, i
     int64_t tiles =
         conv->batch * ceil_div(conv->window.out[0], side) * ceil_div(conv->window.out[1], side);
     int usual = (heavy ? HEAVY_TILES : LIGHT_TILES) * (int)ceil_div(b->kernels->lanes, 8);
-    p->tiles = (int)min64(side == 2 ? MOST_TILES : usual, tiles);
+    p->tiles = (int)min64(side == 2 ? MOST_TILES : min64(usual, MOST_TILES), tiles);
     p->channels = round_up(min64(conv->outputs, max64(p->inputs, TASK_CHANNELS)), p->width);
     p->pitch = round_up(max64(p->inputs, p->channels), 16);
     p->stride = round_up(p->tiles * p->pitch, 2 * SKEW) + SKEW;

@@ -10,7 +10,6 @@
 #define BLOCK_SCORES 73728
 #define FEWEST_ROWS 12
 #define MOST_ROWS 96
-#define LINE_FLOATS 16
 
 struct nest {
     const struct step *parts[PARTS];
@@ -136,8 +135,9 @@ void nest_steps(struct planner *p)
     struct builder *b = &p->b;
     for (int i = 0; pass_is_on(p->shop, PASS_FUSE) && i < b->step_count; i++) {
         const struct step *last = b->steps[i], *middle = feeder(last), *first = feeder(middle);
-        /* With fixed weights it is no attention, and does better in a depth-first chain. */
-        if (first && middle->kernel->works_in_place && last->first_operand > 1 &&
+        /* With fixed weights, or a result larger than its scores, a depth-first chain is better. */
+        if (first && slot_count(last->out) <= slot_count(first->out) &&
+            middle->kernel->works_in_place && last->first_operand > 1 &&
             last->in[1].buffer->origin == FROM_DATA && step_origin(first) == FROM_DATA)
             join(b, (const struct step *[]){first, middle, last});
     }

@@ -23,7 +23,7 @@ struct planner {
 void lower_nodes(struct planner *p);
 /* Decides which results are kept between runs, and drops the steps that are not needed. */
 void keep_constants(struct planner *p);
-/* Moves elementwise steps and copies into the steps before them. */
+/* Moves elementwise steps, copies and some pools into the steps before them. */
 void fuse_steps(struct planner *p);
 /* Makes one step of attention that is spelled as two products and a softmax. */
 void nest_steps(struct planner *p);

@@ -1,15 +1,13 @@
 #include "optimized/steps/step.h"
 
-/* Tasks that share a cache line would fight over it. */
-#define LINE_ELEMENTS 16
-
 void step_cut_like(struct step *step, const struct slot *layout)
 {
     slot_order(layout, step->order);
     for (int d = 0; d < layout->rank; d++)
         step->grain[d] = 1;
+    /* Tasks that share a cache line would fight over it. */
     if (layout->rank > 0)
-        step->grain[step->order[layout->rank - 1]] = LINE_ELEMENTS;
+        step->grain[step->order[layout->rank - 1]] = LINE_FLOATS;
 }
 
 void step_cut_first(struct step *step, int axis)
