@@ -366,6 +366,29 @@ static void a_norm_that_subtracts_no_mean_may_give_any(void **)
     expect_wrong(judge_values("plain", SKIP_NORM("Layer"), squares), "'mean'");
 }
 
+static void either_operand_may_be_flushed_alone(void **)
+{
+    const char *less = "Less(input [2e-39,2e-30], input [1e-39,1e-30])";
+    expect_noted(judge_values("plain", less, "bool{1,0}"), 1, 0);
+    expect_wrong(judge_values("plain", less, "bool{0,1}"), "1 of 2");
+}
+
+static void only_a_cast_to_few_bits_may_round(void **)
+{
+    expect_noted(judge_values("plain", "Cast(input [2.6,2.4], to=i4)", "i4{3,2}"), 1, 0);
+    expect_wrong(judge_values("plain", "Cast(input [2.6,2.4], to=i4)", "i4{2,3}"), "1 of 2");
+    expect_wrong(judge_values("plain", "Cast(input [2.6,2.4], to=i8)", "i8{3,2}"), "1 of 2");
+}
+
+static void an_activation_may_follow_its_formula_to_the_letter(void **)
+{
+    expect_noted(judge_values("plain", "Gelu(input [2e38,2e37])", "[inf,2e37]"), 0, 1);
+    expect_wrong(judge_values("plain", "Gelu(input [2e38,2e37])", "[2e38,inf]"), "1 of 2");
+    /* Celu is a maximum plus a minimum. */
+    expect_noted(judge_values("plain", "Celu(input [nan,nan])", "[0.0,0.0]"), 2, 0);
+    expect_wrong(judge_values("plain", "Celu(input [nan,nan])", "[0.0,nan]"), "drops it in 1");
+}
+
 static void an_infinite_yardstick_leaves_the_accuracy_a_number(void **)
 {
     const char *product = "MatMul(input f32[2,2]{3e38,-3e38,1,1.5}, input f32[2,1]{1,1})";
@@ -401,6 +424,9 @@ int main(void)
         cmocka_unit_test(only_a_box_without_points_is_open),
         cmocka_unit_test(a_zero_beta_may_multiply_its_addend),
         cmocka_unit_test(a_norm_that_subtracts_no_mean_may_give_any),
+        cmocka_unit_test(either_operand_may_be_flushed_alone),
+        cmocka_unit_test(only_a_cast_to_few_bits_may_round),
+        cmocka_unit_test(an_activation_may_follow_its_formula_to_the_letter),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -60,6 +60,9 @@ static void a_cast_out_of_range_may_give_any_integer(void **)
 #define SET_BITS(x) "Cast(BitwiseOr(Cast(input f32[1]{" x "}, to=u16), u16{81}), to=f32)"
     assert_int_equal(judge_graph(SET_BITS("-3"), 65533).fault, FAULT_NONE);
     assert_int_equal(judge_graph(SET_BITS("3"), 65533).fault, FAULT_WRONG);
+#define IS_SET(x) "Cast(Cast(Cast(input f32[1]{" x "}, to=i8), to=bool), to=f32)"
+    assert_int_equal(judge_graph(IS_SET("256"), 0).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(IS_SET("64"), 0).fault, FAULT_WRONG);
 }
 
 static void only_plain_arithmetic_on_shapes_is_exact(void **)
@@ -178,8 +181,8 @@ static void a_fused_kernel_need_not_read_what_a_cut_shows(void **)
 
 static void a_product_may_hand_over_more_digits_than_a_cut_shows(void **)
 {
-    const char *script =
-        "x = input f16[1,3]{1,0.001,0.0003}; return Cast(MatMul(x, f16[3,1]{1,1,1}), to=f32), x";
+    const char *script = "x = input f16[1,3]{1,0.001,0.0003}; return Cast(Relu(MatMul(x, "
+                         "f16[3,1]{1,1,1})), to=f32), x";
     expect_right_until((struct deviant){script, "Cast", sum_of_three}, 0.1);
 }
 

@@ -164,7 +164,7 @@ static bool feeds(const lks_model *model, const struct node *node, const struct 
 
 /*
  * Fills `nodes` from its end: `node`, and the cheap ones that lead to it. If it reads a `narrow`
- * value, any node that feeds it may have handed over more digits. Gives the first place.
+ * value, also those that feed these, since they may hand over more digits. Gives the first place.
  */
 static int find_fused(const struct cutting *c, const struct cut *cut, const struct node *node,
                       bool narrow, const struct node *nodes[MOST_FUSED])
@@ -177,7 +177,7 @@ static int find_fused(const struct cutting *c, const struct cut *cut, const stru
         bool leads = false;
         for (int i = first; i < MOST_FUSED; i++)
             leads |= feeds(model, earlier, nodes[i]) && (nodes[i] == node || is_cheap(c, nodes[i]));
-        if ((leads && is_cheap(c, earlier)) || (narrow && feeds(model, earlier, node)))
+        if (leads && (narrow || is_cheap(c, earlier)))
             nodes[--first] = earlier;
     }
     return first;

@@ -127,6 +127,21 @@ static lks_status allow_beyond_range(const struct granting *g, const lks_tensor 
     return LKS_OK;
 }
 
+static double rounded(const struct change *, double x, int64_t)
+{
+    return nearbyint(x);
+}
+
+/* ONNX's notes on 4-bit integers round a cast to nearest, and its reference truncates. */
+static lks_status allow_integer_cast(const struct granting *g)
+{
+    if (!operands_is_float(g->o, 0))
+        return LKS_OK;
+    if (dtype_in(g->standards[0].reference.dtype, TINY_INTEGERS))
+        TRY(grant_one_changed(g, 0, (struct change){rounded}, AS_FAR_OPEN));
+    return allow_beyond_range(g, &g->o->in[0], 1);
+}
+
 static double absolute(const struct change *, double x, int64_t)
 {
     return fabs(x);
@@ -339,7 +354,7 @@ static lks_status allow_by_operator(const struct granting *g)
     if (!dtype_in(y->dtype, INTEGERS | TINY_INTEGERS))
         return LKS_OK;
     if (g->family == FAMILY_CASTS)
-        return operands_is_float(o, 0) ? allow_beyond_range(g, &o->in[0], 1) : LKS_OK;
+        return allow_integer_cast(g);
     bool computes = g->family != FAMILY_SELECTS || op_is_among(o->node->op, " Abs Neg ");
     return computes && o->node->input_count && o->in[0].dtype == y->dtype
                ? allow_integer_arithmetic(g)

@@ -61,7 +61,8 @@ static double made_finite(const struct change *change, double x, int64_t)
     return isfinite(x) ? x : change->a;
 }
 
-/* An engine may flush denormal inputs, and the denormal result of a cast. */
+/* An engine may flush denormal inputs, or only a constant one, and the denormal result of a cast.
+ */
 static lks_status allow_flushing(const struct granting *g, struct oddities has)
 {
     const lks_tensor *y = &g->standards[0].reference;
@@ -72,6 +73,9 @@ static lks_status allow_flushing(const struct granting *g, struct oddities has)
     if (!has.denormal)
         return LKS_OK;
     double tiny = g->o->in[0].dtype == LKS_FLOAT64 ? DBL_MIN : FLT_MIN;
+    for (int i = 0; g->o->node->input_count > 1 && i < g->o->node->input_count; i++)
+        if (operands_is_float(g->o, i))
+            TRY(grant_one_changed(g, i, (struct change){flushed, tiny}, AS_FAR_OPEN));
     return grant_changed(g, (struct change){flushed, tiny}, AS_FAR_OPEN);
 }
 
@@ -81,13 +85,13 @@ static lks_status allow_any_nan_order(const struct granting *g)
     const char *op = g->o->node->op;
     if (op_is_among(op, " TopK Unique Hardmax NonMaxSuppression DynamicQuantizeLinear "))
         grant_all(g);
-    if (!op_is_among(op, " Max Min Relu Clip HardSigmoid Sign ThresholdedRelu Shrink MaxPool "
+    if (!op_is_among(op, " Max Min Relu Clip HardSigmoid Celu Sign ThresholdedRelu Shrink MaxPool "
                          "GlobalMaxPool MaxRoiPool RoiAlign ReduceMax ReduceMin ArgMax ArgMin "
                          "QuantizeLinear BitCast ") &&
         !(g->family == FAMILY_SELECTS && operands_attr(g->o, "reduction") &&
           !operands_say(g->o, "reduction", "none")))
         return LKS_OK;
-    g->standards[0].uniform_nan = op_is_among(op, " Relu HardSigmoid Clip ");
+    g->standards[0].uniform_nan = op_is_among(op, " Relu HardSigmoid Celu Clip ");
     for (int i = 1; i < g->o->node->input_count; i++)
         if (operands_is_float(g->o, i) && tensor_count(&g->o->in[i]) &&
             isnan(number_at(&g->o->in[i], 0)))

@@ -35,13 +35,15 @@ static double amplitude_of(int run)
 /* What an element becomes that may be anything. */
 static double wild(const struct standard *s, double x, double sign, int run, enum reach reach)
 {
+    if (!dtype_is_float(s->reference.dtype) && reach == REACH_NONE)
+        return x;
+    if (run % 8 == 4)
+        return 0;
     /* Every other run that makes NaNs also hands them on. */
     if (!isfinite(x) && run % 8 != 7)
         return run % 4 == 2 ? -x : sign;
     if (dtype_is_float(s->reference.dtype) && run % 4 == 3)
         return NAN;
-    if (!dtype_is_float(s->reference.dtype) && reach == REACH_NONE)
-        return x;
     if (dtype_in(s->reference.dtype, INTEGERS) && run % 4 >= 2 && reach == REACH_ANY)
         return run % 4 == 2 ? -DBL_MAX : DBL_MAX; /* the type's lowest and highest */
     return x + sign * (fabs(x) + 1);

@@ -14,6 +14,8 @@
 /* The relative size of the changes to inputs that measure a node's sensitivity. */
 #define PROBE 0x1p-19
 #define PROBES 3
+/* A gate may be applied before it is scaled to 1: 1 + erf reaches 2, and HardSwish's 6. */
+#define LARGEST_GATE 6
 /* F(6x6, 3x3) mixes inputs this far apart, and its transforms magnify errors about this much. */
 #define WINOGRAD_REACH 7
 #define WINOGRAD_GAIN 8
@@ -261,6 +263,7 @@ static lks_status add_sensitivity(const struct sizing *z, double roundings)
 static lks_status size_function(const struct sizing *z)
 {
     const struct standard *s = z->standard;
+    double widest = fmax(z->format.max, FLT_MAX);
     bool is_pow = operands_are(z->o, "Pow");
     double bias =
         z->family == FAMILY_GATED && operands_is_float(z->o, 1) ? largest_finite(&z->o->in[1]) : 0;
@@ -271,6 +274,8 @@ static lks_status size_function(const struct sizing *z)
                        : is_pow                      ? result * fabs(log(result))
                                                      : 0;
         s->yard[i] = z->format.unit * (2 * result + finite_or_zero(least));
+        if (z->family == FAMILY_GATED && isfinite(least) && LARGEST_GATE * least > widest)
+            TRY(give_up_on(z, i));
     }
     return add_sensitivity(z, 1);
 }
