@@ -389,6 +389,20 @@ static void an_activation_may_follow_its_formula_to_the_letter(void **)
     expect_wrong(judge_values("plain", "Celu(input [nan,nan])", "[0.0,nan]"), "drops it in 1");
 }
 
+static void a_root_of_minus_infinity_is_open(void **)
+{
+    const char *powers = "Pow(input [-inf,-inf,inf], input [-0.5,-2.0,-0.5])";
+    expect_noted(judge_values("plain", powers, "[nan,0.0,0.0]"), 1, 0);
+    expect_wrong(judge_values("plain", powers, "[0.0,nan,nan]"), "2 of 3");
+}
+
+static void a_window_of_nans_may_have_no_maximum(void **)
+{
+    const char *pool = "y, i = MaxPool(input f32[1,1,3]{1,2,nan}, kernel_shape=[1])";
+    expect_noted(judge_values("plain", pool, "f32[1,1,3]{1,2,nan}, i64[1,1,3]{0,1,0}"), 1, 0);
+    expect_wrong(judge_values("plain", pool, "f32[1,1,3]{1,2,nan}, i64[1,1,3]{0,0,2}"), "1 of 3");
+}
+
 static void an_infinite_yardstick_leaves_the_accuracy_a_number(void **)
 {
     const char *product = "MatMul(input f32[2,2]{3e38,-3e38,1,1.5}, input f32[2,1]{1,1})";
@@ -427,6 +441,8 @@ int main(void)
         cmocka_unit_test(either_operand_may_be_flushed_alone),
         cmocka_unit_test(only_a_cast_to_few_bits_may_round),
         cmocka_unit_test(an_activation_may_follow_its_formula_to_the_letter),
+        cmocka_unit_test(a_root_of_minus_infinity_is_open),
+        cmocka_unit_test(a_window_of_nans_may_have_no_maximum),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -60,6 +60,10 @@ static void a_cast_out_of_range_may_give_any_integer(void **)
 #define SET_BITS(x) "Cast(BitwiseOr(Cast(input f32[1]{" x "}, to=u16), u16{81}), to=f32)"
     assert_int_equal(judge_graph(SET_BITS("-3"), 65533).fault, FAULT_NONE);
     assert_int_equal(judge_graph(SET_BITS("3"), 65533).fault, FAULT_WRONG);
+#define LISTED(x)                                                                                  \
+    "Cast(SequenceAt(SequenceConstruct(Cast(input f32[1]{" x "}, to=u16)), 0), to=f32)"
+    assert_int_equal(judge_graph(LISTED("-3"), 65533).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(LISTED("3"), 4).fault, FAULT_WRONG);
 #define IS_SET(x) "Cast(Cast(Cast(input f32[1]{" x "}, to=i8), to=bool), to=f32)"
     assert_int_equal(judge_graph(IS_SET("256"), 0).fault, FAULT_NONE);
     assert_int_equal(judge_graph(IS_SET("64"), 0).fault, FAULT_WRONG);

@@ -52,3 +52,13 @@ lks_status grant_one_changed(const struct granting *g, int input, struct change 
     TRY(operands_change(&other, input, other.in[input].dtype, &change));
     return grant_like(g, &other, 0, slack);
 }
+
+lks_status grant_where_nan(const struct granting *g, const struct operands *other)
+{
+    lks_tensor *y;
+    TRY(operands_try(other, &y));
+    for (int64_t i = y ? tensor_count(y) : 0; i-- > 0;)
+        if (isnan(number_at(y, i)) && !isnan(number_at(&g->standards[0].reference, i)))
+            TRY(grant(g, 0, i, INFINITY, true));
+    return LKS_OK;
+}

@@ -28,5 +28,7 @@ lks_status grant_like(const struct granting *g, const struct operands *other, in
 lks_status grant_changed(const struct granting *g, struct change change, enum slack slack);
 lks_status grant_one_changed(const struct granting *g, int input, struct change change,
                              enum slack slack);
+/* Opens each element of the first output that is NaN for the other operands, and only for them. */
+lks_status grant_where_nan(const struct granting *g, const struct operands *other);
 
 #endif

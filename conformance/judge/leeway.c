@@ -27,9 +27,16 @@ static double zero_from(const struct change *change, double x, int64_t)
     return x >= change->a ? 0 : x;
 }
 
-/* MaxPool may give the index of any of equal maxima, and to it -0 and +0 may be equal. */
+/*
+ * MaxPool may give the index of any of equal maxima, and to it -0 and +0 may be equal. If it passes
+ * over NaNs, it may find no maximum at all.
+ */
 static lks_status allow_any_tie(const struct granting *g)
 {
+    const lks_tensor *y = &g->standards[0].reference;
+    for (int64_t i = g->standards[1].reference.data ? tensor_count(y) : 0; i-- > 0;)
+        if (isnan(number_at(y, i)))
+            TRY(grant(g, 1, i, INFINITY, true));
     for (int sign = -1; sign <= 1; sign += 2) {
         struct operands other;
         TRY(operands_copy(g->o, &other));
@@ -280,12 +287,21 @@ static lks_status allow_blind_queries(const struct granting *g)
     struct operands other;
     TRY(operands_copy(g->o, &other));
     ((struct attr *)operands_attr(&other, "mask_filter_value"))->f = -INFINITY;
-    lks_tensor *y;
-    TRY(operands_try(&other, &y));
-    for (int64_t i = y ? tensor_count(y) : 0; i-- > 0;)
-        if (isnan(number_at(y, i)) && !isnan(number_at(&g->standards[0].reference, i)))
-            TRY(grant(g, 0, i, INFINITY, true));
-    return LKS_OK;
+    return grant_where_nan(g, &other);
+}
+
+static double signed_unit(const struct change *, double x, int64_t)
+{
+    return x == 0 || isinf(x) ? copysign(1, x) : x;
+}
+
+/* C gives -infinity and -0 fractional powers, which a square root does not. ONNX says nothing. */
+static lks_status allow_either_root(const struct granting *g)
+{
+    struct operands other;
+    TRY(operands_copy(g->o, &other));
+    TRY(operands_change(&other, 0, other.in[0].dtype, &(struct change){signed_unit}));
+    return grant_where_nan(g, &other);
 }
 
 /* From opset 24 a mask for one key may be broadcast, or be a short one that hides the others. */
@@ -333,6 +349,8 @@ static lks_status allow_by_operator(const struct granting *g)
         g->standards[1].form = FORM_OPEN;
     if (operands_are(o, "MultiHeadAttention"))
         return allow_blind_queries(g);
+    if (operands_are(o, "Pow") && dtype_is_float(y->dtype))
+        return allow_either_root(g);
     if (operands_are(o, "RoiAlign"))
         return allow_empty_boxes(g);
     if (operands_are(o, "GridSample") && operands_say(o, "mode", "nearest"))

@@ -115,7 +115,7 @@ static lks_status allow_either_zero_factor(const struct granting *g)
     TRY(operands_copy(g->o, &other));
     TRY(operands_change(&other, 2, other.in[2].dtype, &(struct change){times_zero}));
     ((struct attr *)operands_attr(&other, "beta"))->f = 1;
-    return grant_like(g, &other, 0, ANY_OPEN);
+    return grant_where_nan(g, &other);
 }
 
 /* Formulas that agree on numbers may differ in what they make of an infinity, or of 0 times it. */

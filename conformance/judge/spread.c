@@ -32,6 +32,12 @@ static double amplitude_of(int run)
     return run < FIRST_RUNS ? FIRST_AMPLITUDE : LATER_AMPLITUDE;
 }
 
+/* Such a run moves only what may be anything, so all that then moves may be anything too. */
+static bool traces_open(int run)
+{
+    return run % 8 == 5;
+}
+
 /* What an element becomes that may be anything. */
 static double wild(const struct standard *s, double x, double sign, int run, enum reach reach)
 {
@@ -54,6 +60,8 @@ static double perturbed(const struct standard *s, int64_t i, int run, uint64_t s
 {
     double x = number_at(&s->reference, i);
     double slack = s->form != FORM_FIXED ? INFINITY : s->slack ? s->slack[i] : 0;
+    if (traces_open(run))
+        return isinf(slack) ? wild(s, x, run / 8 % 2 ? -1 : 1, run, reach) : x;
     bool flipped = run < 2 ? signbit(x) != 0 : random_at(seed, (uint64_t)i) & 1;
     /* Signs and zeros come at random, so neither gets a branch. */
     double sign = 1 - 2 * (flipped != run % 2);
@@ -208,9 +216,12 @@ static lks_status absorb(struct spread *spread, struct standard *s, const lks_te
         TRY(standard_loosen(s, &spread->arena, err));
     for (int64_t i = tensor_count(t); i-- > 0;) {
         double x = number_at(t, i), moved = distance_between(x, standard_truth(s, i));
-        if (moved == 0)
+        if (moved == 0 ||
+            (traces_open(run) && distance_between(x, number_at(&s->reference, i)) == 0))
             continue;
-        if (!measured || moved > most)
+        if (traces_open(run))
+            TRY(standard_allow(s, i, INFINITY, false, &spread->arena, err));
+        else if (!measured || moved > most)
             TRY(standard_allow(s, i, dtype_size(t->dtype) == 1 ? 2 * moved : INFINITY, false,
                                &spread->arena, err));
         else if (run == TRUTH_RUN)
