@@ -403,6 +403,13 @@ static void a_window_of_nans_may_have_no_maximum(void **)
     expect_wrong(judge_values("plain", pool, "f32[1,1,3]{1,2,nan}, i64[1,1,3]{0,0,2}"), "1 of 3");
 }
 
+static void a_bad_transposed_weight_spoils_only_its_channel(void **)
+{
+    const char *conv = "ConvTranspose(input f32[1,1,1]{2}, input f32[1,2,2]{inf,1,3,4})";
+    expect_noted(judge_values("plain", conv, "f32[1,2,2]{inf,nan,6,8}"), 1, 0);
+    expect_wrong(judge_values("plain", conv, "f32[1,2,2]{inf,2,6,nan}"), "1 of 4");
+}
+
 static void an_infinite_yardstick_leaves_the_accuracy_a_number(void **)
 {
     const char *product = "MatMul(input f32[2,2]{3e38,-3e38,1,1.5}, input f32[2,1]{1,1})";
@@ -443,6 +450,7 @@ int main(void)
         cmocka_unit_test(an_activation_may_follow_its_formula_to_the_letter),
         cmocka_unit_test(a_root_of_minus_infinity_is_open),
         cmocka_unit_test(a_window_of_nans_may_have_no_maximum),
+        cmocka_unit_test(a_bad_transposed_weight_spoils_only_its_channel),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -118,6 +118,26 @@ static lks_status allow_either_zero_factor(const struct granting *g)
     return grant_where_nan(g, &other);
 }
 
+/* As a Conv over an input spaced with zeros, it spreads a bad weight over the whole channel. */
+static lks_status allow_spaced_input(const struct granting *g)
+{
+    struct operands other;
+    lks_tensor *y;
+    TRY(operands_changed(g->o, &(struct change){made_finite, 1}, &other));
+    other.in[1] = g->o->in[1];
+    TRY(operands_change(&other, 1, other.in[1].dtype, &(struct change){times_zero}));
+    TRY(operands_try(&other, &y));
+    int64_t count = y ? tensor_count(y) : 0, plane = y ? tensor_span(y, 2, y->rank) : 0;
+    for (int64_t first = 0; first < count; first += plane) {
+        bool spoiled = false;
+        for (int64_t i = first; i < first + plane; i++)
+            spoiled |= isnan(number_at(y, i)) != 0;
+        for (int64_t i = first; spoiled && i < first + plane; i++)
+            TRY(grant(g, 0, i, INFINITY, true));
+    }
+    return LKS_OK;
+}
+
 /* Formulas that agree on numbers may differ in what they make of an infinity, or of 0 times it. */
 static lks_status allow_other_formulas(const struct granting *g, struct oddities has)
 {
@@ -125,6 +145,8 @@ static lks_status allow_other_formulas(const struct granting *g, struct oddities
     g->standards[0].smears |= g->family == FAMILY_INTERPOLATES ||
                               op_is_among(o->node->op, " DFT STFT ") ||
                               (g->arithmetic->winograd && operands_are(o, "Conv"));
+    if (operands_are(o, "ConvTranspose"))
+        TRY(allow_spaced_input(g));
     /* Padding may be multiplied or passed over. */
     if (op_is_among(o->node->op, " Conv ConvTranspose "))
         return grant_one_changed(g, 1, (struct change){made_finite, 1}, ANY_OPEN_IF_NOT_FINITE);
