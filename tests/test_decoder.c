@@ -32,6 +32,10 @@ static void block_weights_are_centred_and_scaled(void **)
 /* A query of 0 averages the values that it sees. */
 static void attention_sees_the_right_keys(void **)
 {
+#define EVEN "Attention(f32[1,1,2,1]{0,0}, f32[1,1,4,1]{1,2,3,4}, f32[1,1,4,1]{2,4,9,50}, "
+    expect_near("opset 24; " EVEN "_, _, _, i64{3}, is_causal=1)", "f32[1,1,2,1]{3,5}");
+    expect_near("opset 24; " EVEN "_, _, _, i64{1}, is_causal=1)", "f32[1,1,2,1]{0,2}");
+    expect_near(EVEN "f32[2,4]{-inf,-inf,-inf,-inf, 0,0,-inf,-inf})", "f32[1,1,2,1]{0,3}");
     expect_near("y, k, v = " GQA STEP "i32{2}, i32(3), " ONE_HEAD ")",
                 "f32[1,1,1]{6}, f32[1,1,3,1]{1,2,7}, f32[1,1,3,1]{3,6,9}");
     expect_near("y, k = " GQA STEP "i32{1}, i32(3), " ONE_HEAD ")",

@@ -24,6 +24,8 @@ const struct sweep attention_sweeps[] = {
      "f32[2,$shared,$past,8], f32[2,$shared,$past,5], is_causal=$causal)"},
     {"attention/valid_keys", "q=1,4",
      "Attention(f32[3,2,$q,8], f32[3,2,9,8], f32[3,2,9,8], _, _, _, i64[3]~1..9)"},
+    {"attention/valid_causal", "q=1,4,7",
+     "Attention(f32[3,2,$q,8], f32[3,2,9,8], f32[3,2,9,8], _, _, _, i64[3]~0..9, is_causal=1)"},
     {"attention/data", SUM_DATA "q/k/v=q:$data/ordinary/ordinary,v:ordinary/ordinary/$data",
      "Attention(f32[1,2,7,9]~$q, f32[1,2,19,9]~$k, f32[1,2,19,9]~$v, is_causal=1)"},
     {"attention/empty", "n/q/keys=0/3/4,2/0/4,2/3/0",

@@ -132,7 +132,13 @@ static void weigh(const struct attending *w, const int64_t query[3], real *score
     show_scores(w, MASKED, query, scores);
     if (w->a.has_sink)
         scores[-1] = w->sinks ? (real)tensor_double(w->sinks, query[1]) : 0;
-    softmax_row(scores - w->a.has_sink, scores - w->a.has_sink, count + w->a.has_sink);
+    bool blind = w->a.zeroes_blind;
+    for (int64_t j = 0; blind && j < count; j++)
+        blind = scores[j] == -INFINITY;
+    if (blind)
+        memset(scores, 0, (size_t)count * sizeof *scores);
+    else
+        softmax_row(scores - w->a.has_sink, scores - w->a.has_sink, count + w->a.has_sink);
     show_scores(w, WEIGHTS, query, scores);
 }
 

@@ -35,6 +35,7 @@ lks_status attention_of(const struct call *c, struct attention *a)
     *a = (struct attention){.past_input = PAST_KEY,
                             .cap = attr_of(c, "softcap")->f,
                             .causal = attr_of(c, "is_causal")->i != 0,
+                            .zeroes_blind = true,
                             .lengths = c->in[VALID_KEYS] ? LENGTHS_VALID : LENGTHS_NONE};
     TRY(heads_of(c, c->in[QUERY], "q_num_heads", &a->q));
     TRY(heads_of(c, c->in[KEY], "kv_num_heads", &a->k));
@@ -185,8 +186,11 @@ struct range visible_keys(const struct attention *a, int64_t length, int64_t que
 {
     int64_t end = min64(a->masked, sample_keys(a, length)),
             next = first_position(a, length) + query + 1;
+    /* With a cache that is kept outside, the last query is that of the last valid key. */
+    if (a->lengths == LENGTHS_VALID && a->past == 0)
+        next += clamp64(length, 0, a->keys) - a->q.length;
     if (a->causal)
-        end = min64(end, next);
+        end = clamp64(next, 0, end);
     else if (a->lengths == LENGTHS_PROMPT)
         end = min64(end, length + 1);
     if (a->lengths == LENGTHS_VALID)

@@ -37,9 +37,10 @@ struct attention {
     double scale;
     float cap; /* 0 for none */
     bool causal;
-    int64_t window; /* a causal query sees at most so many keys; 0 for any */
-    int64_t masked; /* keys from this one on are hidden, as the mask ends there */
-    bool has_sink;  /* a further score, before the keys', joins the softmax */
+    int64_t window;    /* a causal query sees at most so many keys; 0 for any */
+    int64_t masked;    /* keys from this one on are hidden, as the mask ends there */
+    bool has_sink;     /* a further score, before the keys', joins the softmax */
+    bool zeroes_blind; /* a query whose scores are all minus infinity gets weights of 0, not NaN */
     enum sample_lengths lengths;
 };
 
