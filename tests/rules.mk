@@ -29,8 +29,9 @@ test-elementary:
 	@$(MAKE) $(AGAIN) $(BUILD)/tests/test_elementary
 	$(BUILD)/tests/test_elementary --exhaustive
 
+SHARD ?= 1/1
 conform: ready
-	$(BUILD)/lockstep conform --jobs $(JOBS)
+	$(BUILD)/lockstep conform --jobs $(JOBS) --shard $(SHARD)
 
 # What a release passes besides .ci/run.
 .PHONY: test-full
@@ -45,6 +46,7 @@ SANITIZE_asan := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-
 # Only tests that use the engine, or threads of their own, can race. The limits use one thread.
 ONLY_tsan = $(filter-out tests/test_limits.c, \
     $(shell grep -l 'engine_create\|optimized_subject\|pool_create\|pthread_create' tests/test_*.c))
+ONLY_asan = $(filter-out $(UNSANITIZED:%=tests/test_%.c),$(wildcard tests/test_*.c))
 
 sanitized_flags = -O1 -g1 $(SANITIZE_$1) $(SANITIZED_FLAGS)
 
