@@ -69,6 +69,15 @@ static void a_cast_out_of_range_may_give_any_integer(void **)
     assert_int_equal(judge_graph(IS_SET("64"), 0).fault, FAULT_WRONG);
 }
 
+static void open_codes_do_not_cancel_their_open_zero_point(void **)
+{
+#define SUMMED(x)                                                                                  \
+    "q, scale, zero = DynamicQuantizeLinear(input f32[1,4]{" x ",0,0,0}); "                        \
+    "return Cast(Reshape(MatMulInteger(q, i8[4,1]{1,0,0,0}, zero), [1]), to=f32)"
+    assert_int_equal(judge_graph(SUMMED("nan"), 100000).fault, FAULT_NONE);
+    assert_int_equal(judge_graph(SUMMED("1"), 100000).fault, FAULT_WRONG);
+}
+
 static void only_plain_arithmetic_on_shapes_is_exact(void **)
 {
 #define SELECTED(y) "y = " y "; Compress(y, Greater(y, 0.0))"
@@ -219,6 +228,7 @@ int main(void)
         cmocka_unit_test(what_a_transform_may_spoil_stays_open_after_it),
         cmocka_unit_test(a_mask_of_the_lowest_float_leaves_a_graph_decidable),
         cmocka_unit_test(a_cast_out_of_range_may_give_any_integer),
+        cmocka_unit_test(open_codes_do_not_cancel_their_open_zero_point),
         cmocka_unit_test(only_plain_arithmetic_on_shapes_is_exact),
         cmocka_unit_test(a_refused_perturbation_is_no_proof_of_exactness),
         cmocka_unit_test(a_fused_kernel_need_not_read_what_a_cut_shows),

@@ -32,41 +32,70 @@ static double amplitude_of(int run)
     return run < FIRST_RUNS ? FIRST_AMPLITUDE : LATER_AMPLITUDE;
 }
 
-/* Such a run moves only what may be anything, so all that then moves may be anything too. */
-static bool traces_open(int run)
+/* What a run makes of the elements that may be anything. Runs take these kinds in turn. */
+enum kind {
+    FAR_OFF,
+    LOWEST,        /* integers become their type's lowest, and infinities change sign */
+    NANS,          /* numbers become NaN, or their type's highest, and NaNs become numbers */
+    NANS_AND_KEPT, /* the same, but NaNs are handed on */
+    ZEROS,
+    TRACED, /* far off, and nothing else moves, so all that then does may be anything too */
+};
+
+static const enum kind kinds[] = {FAR_OFF, FAR_OFF, LOWEST, NANS,
+                                  ZEROS,   TRACED,  LOWEST, NANS_AND_KEPT};
+
+static enum kind kind_of(int run)
 {
-    return run % 8 == 5;
+    return run < 0 ? FAR_OFF : kinds[run % COUNT_OF(kinds)];
+}
+
+static bool makes_nans(enum kind kind)
+{
+    return kind == NANS || kind == NANS_AND_KEPT;
 }
 
 /* What an element becomes that may be anything. */
-static double wild(const struct standard *s, double x, double sign, int run, enum reach reach)
+static double wild(const struct standard *s, double x, double sign, enum kind kind,
+                   enum reach reach)
 {
     if (!dtype_is_float(s->reference.dtype) && reach == REACH_NONE)
         return x;
-    if (run % 8 == 4)
+    if (kind == ZEROS)
         return 0;
-    /* Every other run that makes NaNs also hands them on. */
-    if (!isfinite(x) && run % 8 != 7)
-        return run % 4 == 2 ? -x : sign;
-    if (dtype_is_float(s->reference.dtype) && run % 4 == 3)
+    if (!isfinite(x) && kind != NANS_AND_KEPT)
+        return kind == LOWEST ? -x : sign;
+    if (dtype_is_float(s->reference.dtype) && makes_nans(kind))
         return NAN;
-    if (dtype_in(s->reference.dtype, INTEGERS) && run % 4 >= 2 && reach == REACH_ANY)
-        return run % 4 == 2 ? -DBL_MAX : DBL_MAX; /* the type's lowest and highest */
+    if (dtype_in(s->reference.dtype, INTEGERS) && reach == REACH_ANY &&
+        (kind == LOWEST || makes_nans(kind)))
+        return kind == LOWEST ? -DBL_MAX : DBL_MAX;
     return x + sign * (fabs(x) + 1);
+}
+
+/*
+ * All go up in the first traced run, and down in the second. Later ones are random, since values
+ * that move together can cancel, as codes and their zero point do.
+ */
+static double traced_sign(int run, uint64_t seed, int64_t i)
+{
+    int turn = run / COUNT_OF(kinds);
+    return (turn < 2 ? turn == 1 : random_at(seed, (uint64_t)i) & 1) ? -1 : 1;
 }
 
 static double perturbed(const struct standard *s, int64_t i, int run, uint64_t seed,
                         enum reach reach)
 {
+    enum kind kind = kind_of(run);
     double x = number_at(&s->reference, i);
     double slack = s->form != FORM_FIXED ? INFINITY : s->slack ? s->slack[i] : 0;
-    if (traces_open(run))
-        return isinf(slack) ? wild(s, x, run / 8 % 2 ? -1 : 1, run, reach) : x;
+    if (kind == TRACED)
+        return isinf(slack) ? wild(s, x, traced_sign(run, seed, i), kind, reach) : x;
     bool flipped = run < 2 ? signbit(x) != 0 : random_at(seed, (uint64_t)i) & 1;
     /* Signs and zeros come at random, so neither gets a branch. */
     double sign = 1 - 2 * (flipped != run % 2);
-    if (isinf(slack) || (s->smears && run % 4 == 3))
-        return wild(s, x, sign, run, reach);
+    if (isinf(slack) || (s->smears && makes_nans(kind)))
+        return wild(s, x, sign, kind, reach);
     double step = slack + (s->yard ? amplitude_of(run) * s->yard[i] : 0);
     return sign * step - (0 - x); /* x + sign * step, but a zero takes the sign too */
 }
@@ -208,7 +237,7 @@ static lks_status absorb(struct spread *spread, struct standard *s, const lks_te
         TRY(absorb(spread, &s->items[i], (const lks_tensor *)t->data + i, run, err));
     if (t->kind != LKS_TENSOR || !t->data)
         return LKS_OK;
-    bool measured = dtype_in(t->dtype, FLOATS);
+    bool measured = dtype_in(t->dtype, FLOATS), traced = kind_of(run) == TRACED;
     double ulp = 2 * format_declared(spread->arithmetic, t->dtype).unit;
     /* Terms whose rounding moves a result this far can overflow once a factor is folded in. */
     double most = amplitude_of(run) * ulp / 2 * fmax(format_of(t->dtype).max, FLT_MAX);
@@ -216,10 +245,9 @@ static lks_status absorb(struct spread *spread, struct standard *s, const lks_te
         TRY(standard_loosen(s, &spread->arena, err));
     for (int64_t i = tensor_count(t); i-- > 0;) {
         double x = number_at(t, i), moved = distance_between(x, standard_truth(s, i));
-        if (moved == 0 ||
-            (traces_open(run) && distance_between(x, number_at(&s->reference, i)) == 0))
+        if (moved == 0 || (traced && distance_between(x, number_at(&s->reference, i)) == 0))
             continue;
-        if (traces_open(run))
+        if (traced)
             TRY(standard_allow(s, i, INFINITY, false, &spread->arena, err));
         else if (!measured || moved > most)
             TRY(standard_allow(s, i, dtype_size(t->dtype) == 1 ? 2 * moved : INFINITY, false,
@@ -261,8 +289,7 @@ static lks_status try_run(struct spread *s, int run, enum reach reach, lks_error
     return status;
 }
 
-/* A later node may refuse what was perturbed, such as an index. Then open integers stay put.
- */
+/* A later node may refuse what was perturbed, such as an index. Then open integers stay put. */
 static lks_status add_run(struct spread *s, int run, lks_error *err)
 {
     lks_status status = try_run(s, run, REACH_ANY, err);
