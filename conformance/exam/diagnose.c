@@ -194,8 +194,9 @@ void diagnose(struct scenes *scenes, const struct config *config, const struct f
     if (repeats)
         find_cures(&q, failure);
     else if (can_repeat)
-        TEXT_ADD(verdict->message, "; it did not recur in %d more tries, so suspect a race",
-                 RETRIES);
+        TEXT_ADD(verdict->message, "; it did not recur in %d more tries, so suspect a race%s",
+                 RETRIES,
+                 q.finding.fault == FAULT_CRASH ? ", or damage that an earlier case did" : "");
     describe_incident(&q.finding.incident, failure);
     if (q.finding.output < 0)
         return;
