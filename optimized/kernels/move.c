@@ -79,15 +79,18 @@ static struct sheet flipped(struct sheet s)
     return (struct sheet){s.data, s.stride, s.row_stride};
 }
 
+/* Below this many elements a side, plain loops are faster. */
+#define SHORTEST 3
+
 static bool copy_words(struct sheet to, struct sheet from, int64_t rows, int64_t length)
 {
-    if (to.stride != 1 || length < 3)
+    if (to.stride != 1 || length < SHORTEST)
         return false;
     if (from.stride == 1)
         copy_rows(to, from, rows, length, false);
     else if (from.stride == 0)
         copy_rows(to, from, rows, length, true);
-    else if (from.row_stride == 1 && min64(rows, length) >= LANES * 3 / 8 && rows >= 3 &&
+    else if (from.row_stride == 1 && min64(rows, length) >= max64(SHORTEST, LANES * 3 / 8) &&
              rows * length >= LANES * 4)
         transpose(to, from, rows, length);
     else

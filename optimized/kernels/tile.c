@@ -185,10 +185,11 @@ SPECIALIZED bool fits(int rows, int vectors)
 
 SPECIALIZED void any_width(enum tile_kind kind, int rows, const struct tile *t)
 {
+    bool full = rows == ROWS && t->columns == PANEL_VECTORS * LANES &&
+                (t->b_stride == t->columns || kind == TILE_DEPTHWISE || kind == TILE_MAXIMUM);
     if (!IN_REGISTERS)
-        compute(kind, rows, (t->columns + LANES - 1) / LANES, false, t);
-    else if (rows == ROWS && t->columns == PANEL_VECTORS * LANES &&
-             (t->b_stride == t->columns || kind == TILE_DEPTHWISE || kind == TILE_MAXIMUM))
+        compute(kind, rows, (t->columns + LANES - 1) / LANES, full, t);
+    else if (full)
         compute(kind, rows, PANEL_VECTORS, true, t);
     else if (fits(rows, 4) && t->columns > 3 * LANES)
         compute(kind, rows, 4, false, t);
