@@ -1,6 +1,6 @@
-"""Times a decoder's prompt and its later tokens beside ONNX Runtime, and compares their tokens.
+"""Times a decoder's prompt and its later tokens beside ONNX Runtime and llama.cpp.
 
-The two take turns, and each figure is the best of the rounds. The first token is timed from the
+They take turns, and each figure is the best of the rounds. The first token is timed from the
 start of Lockstep's process, but only from the opening of ONNX Runtime's session. ONNX Runtime gets
 its cache as bound values, so Python copies none of it, and computes MatMulNBits in float32, as
 Lockstep does. A ratio is its time over Lockstep's.
@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import llama_cpp
 import numpy as np
 import onnx
 import onnxruntime
@@ -99,6 +100,15 @@ def run_ours(ids: Path, arguments: argparse.Namespace) -> tuple[Figures, list[in
     }, decoded["tokens"]
 
 
+def report(rounds: dict[str, list[Figures]]) -> None:
+    for label in rounds["Lockstep"][0]:
+        best = {
+            name: min(f[label] for f in runs) for name, runs in rounds.items() if label in runs[0]
+        }
+        cells = (f"{name} {ms:.1f} ms ({ms / best['Lockstep']:.2f})" for name, ms in best.items())
+        print(f"  {label:12}", ", ".join(cells))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
@@ -107,20 +117,27 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=2, help="default 2")
     parser.add_argument("--threads", type=int, default=2, help="default 2")
     parser.add_argument("--head-size", type=int, default=64, help="default 64")
+    parser.add_argument("--llama-bench", type=Path, help="that program, for a float32 model")
     arguments = parser.parse_args()
     peer_model = in_float32(arguments.model)
-    ours, theirs = [], []
-    with tempfile.TemporaryDirectory() as folder:
-        ids = Path(folder, "ids.npy")
+    rounds: dict[str, list[Figures]] = {"Lockstep": [], "ONNX Runtime": []}
+    with tempfile.TemporaryDirectory(dir=arguments.model.parent) as folder:
+        ids, twin = Path(folder, "ids.npy"), Path(folder, "twin.gguf")
         np.save(ids, np.random.default_rng(0).integers(100, 1000, (1, arguments.prompt)))
+        if arguments.llama_bench and peer_model == arguments.model:
+            llama_cpp.write_twin(arguments.model, twin)
+            rounds["llama.cpp"] = []
         for _ in range(arguments.rounds):
-            ours.append(run_ours(ids, arguments))
-            theirs.append(run_peer(peer_model, ids, arguments))
-    print(f"{'':12} {'our ms':>10} {'peer ms':>10} {'ratio':>6}")
-    for label in ours[0][0]:
-        our_ms, peer_ms = (min(figures[label] for figures, _ in runs) for runs in (ours, theirs))
-        print(f"{label:12} {our_ms:10.2f} {peer_ms:10.2f} {peer_ms / our_ms:6.2f}")
-    print("The tokens", "agree." if ours[0][1] == theirs[0][1] else "differ.")
+            figures, our_tokens = run_ours(ids, arguments)
+            rounds["Lockstep"].append(figures)
+            figures, their_tokens = run_peer(peer_model, ids, arguments)
+            rounds["ONNX Runtime"].append(figures)
+            if "llama.cpp" in rounds:
+                sizes = (arguments.prompt, arguments.steps, arguments.threads)
+                rounds["llama.cpp"].append(llama_cpp.measure(arguments.llama_bench, twin, *sizes))
+    print(arguments.model)
+    report(rounds)
+    print("Our tokens and ONNX Runtime's", "agree." if our_tokens == their_tokens else "differ.")
 
 
 if __name__ == "__main__":

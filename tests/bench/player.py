@@ -3,6 +3,7 @@
 import importlib
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from converted import PeerError
 
 # A shorter run follows one that is not timed, which fills the caches and wakes the threads.
 COLD_MS = 100
+HUNG_SECONDS = 600
 
 
 def status_bytes(field: str) -> int:
@@ -56,7 +58,7 @@ def serve(
 
 
 class Player:
-    """Raises PeerError once its process has ended."""
+    """Raises PeerError once its process has ended or hangs."""
 
     def __init__(self, **request: Any) -> None:
         self.log = tempfile.TemporaryFile("w+")  # noqa: SIM115 - it lasts as the process does
@@ -72,6 +74,8 @@ class Player:
 
     def reply(self) -> Any:
         assert self.process.stdout
+        if not select.select([self.process.stdout], [], [], HUNG_SECONDS)[0]:
+            raise PeerError(f"no answer in {HUNG_SECONDS} s")
         line = self.process.stdout.readline()
         if not line:
             status = self.process.wait()

@@ -36,6 +36,19 @@ test-models: ready models
 $(MODELS_FOLDER)/large_llama.onnx: tests/models/large_llama.py $(MODELS_READY)
 	@$(RUN_PYTHON) $< $@
 
+# A trained decoder from ONNX Runtime's GenAI builder, in each precision that it names.
+SMOLLM := HuggingFaceTB/SmolLM2-135M-Instruct
+$(MODELS_FOLDER)/smollm2.%/model.onnx: $(MODELS_READY)
+	@echo "Exporting $@"
+	@mkdir -p $(@D)
+	@$(MODELS_PYTHON) -m onnxruntime_genai.models.builder -m $(SMOLLM) -o $(@D) -p $* -e cpu \
+	    -c $(MODELS_FOLDER)/hub --extra_options hf_token=false >$(@D).log 2>&1 || { cat $(@D).log; exit 1; }
+
+.PHONY: test-decoder
+test-decoder: ready $(MODELS_FOLDER)/smollm2.fp32/model.onnx
+	@$(RUN_PYTHON) tests/models/greedy.py $(SMOLLM) $(lastword $^)
+	$(BUILD)/lockstep check $(lastword $^) --steps 16 --threads 2,3
+
 .PHONY: test-large-model
 test-large-model: ready $(MODELS_FOLDER)/large_llama.onnx
 	$(BUILD)/lockstep check $(MODELS_FOLDER)/large_llama.onnx --shape input_ids=1x4 --steps 3 \
