@@ -111,7 +111,8 @@ static void dynamic_ranges_hold_zero(void **)
     expect_outputs("y, s, z = DynamicQuantizeLinear([-10.0,0.0,500.0,3.0])",
                    "u8{0,5,255,7}, 2.0, u8(5)");
     expect_outputs("y, s, z = DynamicQuantizeLinear([-255.0,-55.0])", "u8{0,200}, 1.0, u8(255)");
-    expect_outputs("y, s, z = DynamicQuantizeLinear([0.0,0.0])", "u8{0,0}, Div(1.0, 255.0), u8(0)");
+    expect_outputs("y, s, z = DynamicQuantizeLinear([0.0,0.0])", "u8{0,0}, 1.0, u8(0)");
+    expect_outputs("y, s, z = DynamicQuantizeLinear(f32[0]{})", "u8[0]{}, 1.0, u8(0)");
 }
 
 int main(void)

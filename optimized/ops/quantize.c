@@ -137,7 +137,7 @@ static bool dynamic_quantize(struct builder *b)
     struct slot low = map2(b, MAP_min, single(b, &least), none);
     struct slot range = map2(b, MAP_sub, map2(b, MAP_max, single(b, &most), none), low);
     struct slot scale =
-        map2(b, MAP_div, map3(b, MAP_if_zero, range, scalar(b, 1), range), scalar(b, 255));
+        map3(b, MAP_if_zero, range, scalar(b, 1), map2(b, MAP_div, range, scalar(b, 255)));
     struct slot zero =
         quantized(b, map2(b, MAP_div, map1(b, MAP_neg, low), scale), none, LKS_UINT8);
     b->out[0] = quantized(b, map2(b, MAP_div, x, scale), zero, LKS_UINT8);

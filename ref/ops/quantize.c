@@ -99,7 +99,7 @@ static lks_status dynamic_shape(struct call *c)
 
 /*
  * The range of x, widened to hold 0, is spread over 0 to 255: scale = (high - low) / 255, and the
- * zero point is -low / scale, quantized. A range of nothing counts as 1.
+ * zero point is -low / scale, quantized. A range of nothing has the scale 1.
  */
 static lks_status dynamic_quantize(struct call *c)
 {
@@ -110,7 +110,7 @@ static lks_status dynamic_quantize(struct call *c)
         low = real_min(low, x[i]);
         high = real_max(high, x[i]);
     }
-    real scale = (high == low ? 1 : high - low) / 255;
+    real scale = high == low ? 1 : (high - low) / 255;
     uint8_t zero;
     store_quantized(&(lks_tensor){.dtype = LKS_UINT8, .data = &zero}, 0, -low / scale, 0);
     for (int64_t i = 0; i < count; i++)
