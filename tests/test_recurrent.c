@@ -121,6 +121,22 @@ static void rotary_embedding_pairs_halves_or_neighbours(void **)
     expect_outputs(TURNED ", interleaved=1)", "f32[1,1,1,5]{-2,1,-3,-4,5}");
 }
 
+static void a_window_lies_around_the_position_of_its_query(void **)
+{
+#define ALIKE(queries)                                                                             \
+    "Attention(f32[1,1," #queries ",1]~0..0, f32[1,1,4,1]{0,0,0,0}, f32[1,1,4,1]{2,4,8,16}, "
+    expect_outputs(ALIKE(3) "left_window_size=1, right_window_size=0)", "f32[1,1,3,1]{2,3,6}");
+    expect_outputs(ALIKE(3) "left_window_size=0, right_window_size=1)", "f32[1,1,3,1]{3,6,12}");
+    expect_outputs(ALIKE(2) "right_window_size=1, is_causal=1)", "f32[1,1,2,1]{2,3}");
+    expect_outputs(ALIKE(5) "left_window_size=0, right_window_size=0)", "f32[1,1,5,1]{2,4,8,16,0}");
+    expect_outputs(ALIKE(1) "_, _, _, [3], left_window_size=1)", "f32[1,1,1,1]{6}");
+    expect_outputs(
+        ALIKE(
+            1) "_, f32[1,1,2,1]{0,0}, f32[1,1,2,1]{50,6}, left_window_size=1, right_window_size=0)",
+        "f32[1,1,1,1]{4}");
+    expect_refusal(ALIKE(1) "left_window_size=-2)", LKS_INVALID, "left_window_size is -2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +151,7 @@ int main(void)
         cmocka_unit_test(scores_are_scaled_then_capped_then_masked),
         cmocka_unit_test(linear_attention_updates_its_state_before_it_is_read),
         cmocka_unit_test(rotary_embedding_pairs_halves_or_neighbours),
+        cmocka_unit_test(a_window_lies_around_the_position_of_its_query),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

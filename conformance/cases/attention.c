@@ -26,6 +26,17 @@ const struct sweep attention_sweeps[] = {
      "Attention(f32[3,2,$q,8], f32[3,2,9,8], f32[3,2,9,8], _, _, _, i64[3]~1..9)"},
     {"attention/valid_causal", "q=1,4,7",
      "Attention(f32[3,2,$q,8], f32[3,2,9,8], f32[3,2,9,8], _, _, _, i64[3]~0..9, is_causal=1)"},
+    {"attention/window",
+     "left=_,0,2,40 right=_,0,1,40 causal=0,1 q/keys=1/9,5/9,19/7,70/70 "
+     "mask=none:_,flags:`bool[$q,$keys]`,short:`f32[$q,5]`",
+     "Attention(f32[2,4,$q,8], f32[2,2,$keys,8], f32[2,2,$keys,5], $mask, is_causal=$causal, "
+     "left_window_size=$left, right_window_size=$right)",
+     .quick = 90},
+    {"attention/window_cache",
+     "left=0,3 right=_,1 q=1,4 "
+     "cache=past:`f32[3,2,0|6,8], f32[3,2,0|6,8]`,outside:`_, _, i64[3]~0..9`",
+     "Attention(f32[3,2,$q,8], f32[3,2,9,8], f32[3,2,9,8], _, $cache, left_window_size=$left, "
+     "right_window_size=$right)"},
     {"attention/data", SUM_DATA "q/k/v=q:$data/ordinary/ordinary,v:ordinary/ordinary/$data",
      "Attention(f32[1,2,7,9]~$q, f32[1,2,19,9]~$k, f32[1,2,19,9]~$v, is_causal=1)"},
     {"attention/empty", "n/q/keys=0/3/4,2/0/4,2/3/0",

@@ -71,13 +71,6 @@ static void finish_scores(const struct task *task, const struct rows *r, const i
         scores[-1] = *(const float *)slot_at(&task->step->in[SINKS], index + SHARED);
 }
 
-static bool sees_nothing(const float *scores, int64_t keys)
-{
-    while (keys > 0 && *scores == -INFINITY)
-        scores++, keys--;
-    return keys == 0;
-}
-
 static void attend(const struct task *task, const struct rows *r, const int64_t *first,
                    int64_t count)
 {
@@ -102,7 +95,7 @@ static void attend(const struct task *task, const struct rows *r, const int64_t 
     bool blind[MOST_ROWS];
     for (int64_t i = 0; i < count; i++, index[p->along]++) {
         finish_scores(task, r, index, scores + i * p->pitch, length);
-        blind[i] = p->a.zeroes_blind && sees_nothing(scores + i * p->pitch, keys);
+        blind[i] = is_blind(&p->a, scores + i * p->pitch, keys);
     }
     task->kernels->softmax(block, p->pitch,
                            &(struct bundle){block, count, keys + p->a.has_sink, p->pitch}, room);

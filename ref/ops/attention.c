@@ -132,10 +132,7 @@ static void weigh(const struct attending *w, const int64_t query[3], real *score
     show_scores(w, MASKED, query, scores);
     if (w->a.has_sink)
         scores[-1] = w->sinks ? (real)tensor_double(w->sinks, query[1]) : 0;
-    bool blind = w->a.zeroes_blind;
-    for (int64_t j = 0; blind && j < count; j++)
-        blind = scores[j] == -INFINITY;
-    if (blind)
+    if (is_blind(&w->a, scores, count))
         memset(scores, 0, (size_t)count * sizeof *scores);
     else
         softmax_row(scores - w->a.has_sink, scores - w->a.has_sink, count + w->a.has_sink);
@@ -280,7 +277,9 @@ OP_TABLE(attention) = {
                {INT_ATTR("qk_matmul_output_mode", SCALED)},
                {ATTR("scale", ATTR_FLOAT)},
                {FLOAT_ATTR("softcap", 0)},
-               {ATTR("softmax_precision", ATTR_INT)}},
+               {ATTR("softmax_precision", ATTR_INT)},
+               {INT_ATTR("left_window_size", -1)},
+               {INT_ATTR("right_window_size", -1)}},
      .shape = attention_shape, .run = attention},
     {"MultiHeadAttention", "com.microsoft", .since = 1,
      .inputs = {{"query", FLOATS},

@@ -1,5 +1,6 @@
 #include "ref/rules/attention.h"
 
+#include "model/limits.h"
 #include "ref/rules/operands.h"
 
 #include <inttypes.h>
@@ -29,6 +30,15 @@ static lks_status check_mask(const struct call *c, int i, const lks_tensor *scor
     return LKS_OK;
 }
 
+static lks_status read_window(const struct call *c, const char *name, int64_t *keys)
+{
+    int64_t size = attr_of(c, name)->i;
+    REQUIRE(c, size >= -1, "%s is %" PRId64 ", but must be at least 0, or -1 for no bound", name,
+            size);
+    *keys = min64(size, MAX_ELEMENTS) + 1;
+    return LKS_OK;
+}
+
 lks_status attention_of(const struct call *c, struct attention *a)
 {
     const lks_tensor *mask = c->in[MASK];
@@ -37,6 +47,8 @@ lks_status attention_of(const struct call *c, struct attention *a)
                             .causal = attr_of(c, "is_causal")->i != 0,
                             .zeroes_blind = true,
                             .lengths = c->in[VALID_KEYS] ? LENGTHS_VALID : LENGTHS_NONE};
+    TRY(read_window(c, "left_window_size", &a->behind));
+    TRY(read_window(c, "right_window_size", &a->ahead));
     TRY(heads_of(c, c->in[QUERY], "q_num_heads", &a->q));
     TRY(heads_of(c, c->in[KEY], "kv_num_heads", &a->k));
     TRY(heads_of(c, c->in[VALUE], "kv_num_heads", &a->v));
@@ -141,8 +153,8 @@ lks_status group_query_of(const struct call *c, struct attention *a)
                             .past_input = GQA_PAST_KEY,
                             .cap = attr_of(c, "softcap")->f,
                             .causal = attr_of(c, "causal")->i != 0,
-                            .window = max64(attr_of(c, "local_window_size")->i, 0),
                             .has_sink = c->in[GQA_SINKS] || attr_of(c, "smooth_softmax")->i == 1};
+    a->behind = a->causal ? max64(attr_of(c, "local_window_size")->i, 0) : 0;
     TRY(refuse_group_options(c));
     TRY(read_groups(c, a));
     TRY(read_past(c, a));
@@ -195,5 +207,7 @@ struct range visible_keys(const struct attention *a, int64_t length, int64_t que
         end = min64(end, length + 1);
     if (a->lengths == LENGTHS_VALID)
         end = clamp64(length, 0, end);
-    return (struct range){a->causal && a->window ? clamp64(next - a->window, 0, end) : 0, end};
+    if (a->ahead)
+        end = clamp64(next - 1 + a->ahead, 0, end);
+    return (struct range){a->behind ? clamp64(next - a->behind, 0, end) : 0, end};
 }

@@ -2,6 +2,7 @@
 #ifndef REF_RULES_ATTENTION_H
 #define REF_RULES_ATTENTION_H
 
+#include "ref/real.h"
 #include "ref/rules/heads.h"
 
 enum { QUERY, KEY, VALUE };
@@ -37,7 +38,8 @@ struct attention {
     double scale;
     float cap; /* 0 for none */
     bool causal;
-    int64_t window;    /* a causal query sees at most so many keys; 0 for any */
+    /* A query sees at most so many keys on each side, its own position included; 0 for any. */
+    int64_t behind, ahead;
     int64_t masked;    /* keys from this one on are hidden, as the mask ends there */
     bool has_sink;     /* a further score, before the keys', joins the softmax */
     bool zeroes_blind; /* a query whose scores are all minus infinity gets weights of 0, not NaN */
@@ -78,5 +80,14 @@ static inline int64_t sample_keys(const struct attention *a, int64_t length)
 
 /* Those of them that a query sees. */
 struct range visible_keys(const struct attention *a, int64_t length, int64_t query);
+
+/* Whether a query's masked scores leave it no key, so that its weights are 0. */
+static inline bool is_blind(const struct attention *a, const real *scores, int64_t count)
+{
+    bool blind = a->zeroes_blind;
+    for (int64_t j = 0; blind && j < count; j++)
+        blind = scores[j] == -INFINITY;
+    return blind;
+}
 
 #endif
