@@ -3,6 +3,7 @@
 
 #include "cli/results.h"
 #include "cli/terminal.h"
+#include "conformance/builtin.h"
 #include "conformance/golden/operators.h"
 #include "conformance/golden/record.h"
 #include "conformance/golden/verify.h"
@@ -29,26 +30,37 @@ static lks_status make_baseline(const struct options *options, struct arena *are
                         arena, baseline, err);
 }
 
-/* Another engine's own bits go beside the reference's, to tell drift from no change. */
+/*
+ * Another engine's own bits go beside the reference's, to tell drift from no change. `*failed`
+ * counts the runs that give no such bits, and that no known-failures file excuses.
+ */
 static lks_status add_results(const struct options *options, struct goldens *goldens,
-                              struct baseline *baseline, lks_error *err)
+                              struct baseline *baseline, int64_t *failed, lks_error *err)
 {
     struct case_list cases = goldens_list(goldens);
     struct report report = {golden_verify_command.name};
     struct options checking = *options;
     checking.seed = 0;
+    goldens->noting = true;
     lks_status status = cases_run(&checking, &cases, 0, &report, err);
+    goldens->noting = false;
     report_sort(&report);
     if (status == LKS_OK)
         status = goldens_note_results(goldens, &report, options->subject->foreign->description,
                                       baseline, err);
+    if (status == LKS_OK && options->known.path)
+        status = known_apply(&options->known, &report, err);
+    *failed = report.totals.failed;
     report_free(&report);
     return status;
 }
 
+/* An engine that fails must not erase the bits that it once gave, so then the old file is `*kept`.
+ */
 static lks_status write_baseline(const struct options *options, const char *path,
-                                 struct goldens *goldens, lks_error *err)
+                                 struct goldens *goldens, bool *kept, lks_error *err)
 {
+    int64_t failed = 0;
     struct baseline *baseline;
     struct output_file file;
     TRY(ARENA_NEW(&goldens->arena, baseline, 1, err));
@@ -56,7 +68,9 @@ static lks_status write_baseline(const struct options *options, const char *path
     TRY(make_baseline(options, &goldens->arena, baseline, err));
     TRY(goldens_add(goldens, baseline, path, &(struct filters){.shard_count = 1}, err));
     if (options->subject->foreign)
-        TRY(add_results(options, goldens, baseline, err));
+        TRY(add_results(options, goldens, baseline, &failed, err));
+    if ((*kept = failed && access(path, F_OK) == 0))
+        return LKS_OK;
     TRY(output_open(&file, path, options->force ? REPLACE_EXISTING : KEEP_EXISTING, err));
     baseline_write(baseline, file.stream);
     return output_close(&file, LKS_OK, err);
@@ -92,12 +106,17 @@ static int record(const struct options *options)
     char path[PATH_MAX];
     struct goldens goldens = {0};
     lks_error err;
+    bool kept;
     int status;
     if (choose_path(options, path, &err) == LKS_OK &&
-        write_baseline(options, path, &goldens, &err) == LKS_OK) {
-        print_plain(command_out(options), "recorded %d run%s in %s\n", goldens.count,
-                    plural(goldens.count), path);
+        write_baseline(options, path, &goldens, &kept, &err) == LKS_OK) {
+        if (kept)
+            print_plain(command_out(options), "the engine fails, so %s stays as it was\n", path);
+        else
+            print_plain(command_out(options), "recorded %d run%s in %s\n", goldens.count,
+                        plural(goldens.count), path);
         status = verify_all(options, &goldens);
+        status = kept ? STATUS_FAILED : status;
     } else {
         status = command_error(&err);
     }
@@ -109,6 +128,11 @@ static lks_status find(const struct options *options, struct goldens *goldens, l
 {
     struct filters filters;
     goldens->model = options->arguments.count > 1 ? options->arguments.items[1] : nullptr;
+    if (goldens->model && !builtin_chosen(goldens->model)) {
+        struct mapped_file file;
+        TRY(file_map(goldens->model, &file, err));
+        file_unmap(&file);
+    }
     TRY(cases_filters(options, &goldens->arena, &filters, err));
     TRY(goldens_find(goldens, options->arguments.items[0], &filters, err));
     return filters_check(&filters, err);

@@ -80,6 +80,27 @@ static void a_baseline_moves_with_its_model(void **)
     shell_expect(0, "1 passed", "lockstep golden verify new/a/b/net.golden.json 'my net.json'");
 }
 
+static void a_picture_is_verified_at_the_size_that_was_recorded(void **)
+{
+    write_model("3", "Tanh");
+    shell_expect(0, "2 passed, 0 failed",
+                 "cp '%s/../fuzz/corpus/picture/good-palette.png' p.png && " RECORD
+                 "sized --input p.png --size 19x7,5x11 >log && lockstep golden verify sized",
+                 golden);
+    shell_expect(2, "a width and a height",
+                 "sed -i 's/\"size\": \"19x7/&x1/' sized/*; lockstep golden verify sized");
+}
+
+static void baselines_in_two_folders_have_two_names(void **)
+{
+    write_model("3", "Tanh");
+    shell_expect(0, "", RECORD "./-both/a --size 9x7 && " RECORD "./-both/b --size 9x7");
+    write_model("4", "Tanh");
+    shell_expect(1, "golden verify ./-both --filter 'b/my net/9x7'",
+                 "lockstep golden verify -- -both/");
+    shell_expect(1, "0 passed, 1 failed", "lockstep golden verify ./-both --filter 'b/my net/9x7'");
+}
+
 static void a_bad_baseline_is_refused(void **)
 {
     shell_expect(2, "holds no *.golden.json", "mkdir bad; lockstep golden verify bad");
@@ -146,6 +167,8 @@ int main(void)
         cmocka_unit_test(a_changed_input_or_result_is_told_apart),
         cmocka_unit_test(a_baseline_is_never_silently_replaced),
         cmocka_unit_test(a_baseline_moves_with_its_model),
+        cmocka_unit_test(a_picture_is_verified_at_the_size_that_was_recorded),
+        cmocka_unit_test(baselines_in_two_folders_have_two_names),
         cmocka_unit_test(a_bad_baseline_is_refused),
         cmocka_unit_test(every_row_has_a_case_with_a_golden),
         cmocka_unit_test(the_projects_baselines_verify),

@@ -68,14 +68,26 @@ static lks_status read_marks(const cJSON *object, const struct form *form, struc
     return LKS_OK;
 }
 
+static lks_status read_size(const cJSON *object, struct size *size, lks_error *err)
+{
+    const char *text = "";
+    int64_t sides[2] = {};
+    TRY(json_get_string(object, "size", "", &text, err));
+    if (text[0] && (text_dims(text, sides, 2) != 2 || !sides[0] || !sides[1]))
+        return FAIL(err, LKS_INVALID, "\"size\" must be a width and a height, such as 640x480");
+    *size = (struct size){sides[0], sides[1]};
+    return LKS_OK;
+}
+
 static lks_status read_run(const cJSON *object, struct arena *arena, struct recording *run,
                            lks_error *err)
 {
     const cJSON *seed = cJSON_GetObjectItemCaseSensitive(object, "seed");
-    TRY(json_check_keys(object, "name, seed, inputs, outputs, nodes", err));
+    TRY(json_check_keys(object, "name, seed, size, inputs, outputs, nodes", err));
     TRY(read_text(object, "name", nullptr, arena, &run->name, err));
     if (seed)
         TRY(json_element(seed, LKS_UINT64, &run->seed, err));
+    TRY(read_size(object, &run->size, err));
     TRY(read_marks(object, &inputs_form, arena, &run->inputs, err));
     TRY(read_marks(object, &outputs_form, arena, &run->outputs, err));
     return read_marks(object, &nodes_form, arena, &run->nodes, err);
@@ -168,11 +180,14 @@ static void write_marks(struct json_writer *w, const struct form *form, const st
 
 static void write_run(struct json_writer *w, const struct recording *run)
 {
-    char seed[24] = "";
+    char seed[24] = "", size[48] = "";
     TEXT_ADD(seed, "%" PRIu64, run->seed);
+    TEXT_ADD(size, "%" PRId64 "x%" PRId64, run->size.width, run->size.height);
     json_open(w, nullptr, '{');
     json_put_text(w, "name", run->name);
     json_put_text(w, "seed", seed);
+    if (run->size.width)
+        json_put_text(w, "size", size);
     write_marks(w, &inputs_form, &run->inputs);
     write_marks(w, &outputs_form, &run->outputs);
     write_marks(w, &nodes_form, &run->nodes);

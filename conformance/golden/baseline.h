@@ -2,6 +2,7 @@
 #ifndef CONFORMANCE_GOLDEN_BASELINE_H
 #define CONFORMANCE_GOLDEN_BASELINE_H
 
+#include "conformance/inputs.h"
 #include "model/file.h"
 #include "model/formats/digest.h"
 
@@ -25,6 +26,7 @@ struct marks {
 struct recording {
     const char *name;
     uint64_t seed;
+    struct size size; /* that picture files were resized to, or zero */
     struct marks inputs, outputs, nodes;
 };
 

@@ -31,7 +31,7 @@ lks_status observe_request(const struct recording *run, const char *folder, stru
     const char **files, **shapes;
     TRY(ARENA_NEW(arena, files, run->inputs.count, err));
     TRY(ARENA_NEW(arena, shapes, run->inputs.count, err));
-    *request = (struct input_request){files, shapes, .seed = run->seed};
+    *request = (struct input_request){files, shapes, .size = run->size, .seed = run->seed};
     for (int i = 0; i < run->inputs.count; i++) {
         const struct mark *input = &run->inputs.items[i];
         const char *value =

@@ -45,6 +45,8 @@ static lks_status record_run(const struct recorder *recorder, const struct input
 {
     TRY(inputs_make(job->ref, request, job->inputs, err));
     run->seed = request->seed;
+    if (request->file_count)
+        run->size = request->size;
     if (!(run->name = arena_format(arena, err, "%s", inputs_label(job->model, job->inputs).text)))
         return error_status(err);
     TRY(observe_run(job, recorder->stop, arena, run, err));

@@ -10,8 +10,12 @@
 #include <math.h>
 #include <string.h>
 
+#define NO_RECORDED_BITS                                                                           \
+    "--stable has no bits of an engine to compare with; record the baseline with --engine"
+
 struct golden {
-    const char *name, *path, *folder;
+    const char *name, *folder;
+    const char *selector; /* the argument under which it has that name */
     const struct baseline *baseline;
     const struct recording *run; /* or else */
     const struct mark *generated;
@@ -202,8 +206,11 @@ static void compare_result(const struct golden *g, const struct foreign *foreign
     const struct mark *then = results->items;
     while (then < results->items + results->count && strcmp(then->name, own_name(g)) != 0)
         then++;
-    if (then == results->items + results->count)
+    if (then == results->items + results->count) {
+        if (foreign->stable)
+            verdict_skip(verdict, &(lks_error){LKS_UNSUPPORTED, NO_RECORDED_BITS});
         return;
+    }
     bool same = strcmp(then->digest, verdict->trials[0].digest.text) == 0;
     verdict->judgement.golden = same ? BITS_SAME : BITS_DRIFTED;
     if (same)
@@ -226,8 +233,7 @@ static void verify(const void *list, int index, const struct sitting *sitting, v
         verify_run(goldens, g, sitting, note, verdict);
     else
         verify_case(g, sitting, note, verdict);
-    if (sitting->subject->foreign && verdict->outcome == OUTCOME_PASSED &&
-        g->baseline->results.count)
+    if (sitting->subject->foreign && verdict->outcome == OUTCOME_PASSED && !goldens->noting)
         compare_result(g, sitting->subject->foreign, verdict);
 }
 
@@ -235,7 +241,7 @@ static const char *describe(const void *list, int index, const char **words)
 {
     const struct goldens *goldens = list;
     const struct golden *g = &goldens->items[index];
-    *words++ = g->path;
+    *words++ = g->selector;
     if (goldens->model)
         *words++ = goldens->model;
     *words++ = "--filter";
@@ -269,15 +275,18 @@ lks_status goldens_add(struct goldens *goldens, const struct baseline *baseline,
 {
     struct arena *arena = &goldens->arena;
     const char *file = path_name(path);
-    size_t stem = strlen(file);
+    /* Baselines in two folders may share a file name. */
+    const char *inner = goldens->root ? path + strlen(goldens->root) : file;
+    inner += strspn(inner, "/");
+    size_t stem = strlen(inner);
     if (path_has_extension(file, BASELINE_EXTENSION))
         stem -= strlen(BASELINE_EXTENSION);
-    struct golden g = {.path = path, .baseline = baseline};
+    struct golden g = {.selector = inner == file ? path : goldens->root, .baseline = baseline};
     g.folder = file == path ? "." : arena_string(arena, path, (size_t)(file - path - 1), err);
     for (int i = 0; i < baseline->run_count + baseline->cases.count; i++) {
         g.run = baseline->run_count ? &baseline->runs[i] : nullptr;
         g.generated = g.run ? nullptr : &baseline->cases.items[i];
-        g.name = arena_format(arena, err, "%.*s/%s", (int)stem, file, own_name(&g));
+        g.name = arena_format(arena, err, "%.*s/%s", (int)stem, inner, own_name(&g));
         if (!g.name || !g.folder)
             return error_status(err);
         if (!filters_admit(filters, g.name, false))
@@ -296,10 +305,11 @@ lks_status goldens_find(struct goldens *goldens, const char *path, struct filter
     struct paths paths = {0};
     bool found = false;
     TRY(tree_list(path, &goldens->arena, &paths, err));
+    if (tree_is_folder(path))
+        goldens->root = paths.items[0];
     for (int i = 0; i < paths.count; i++) {
         struct baseline *baseline;
-        bool named = i == 0 && !tree_is_folder(path);
-        if (!named && !path_has_extension(paths.items[i], BASELINE_EXTENSION))
+        if (goldens->root && !path_has_extension(paths.items[i], BASELINE_EXTENSION))
             continue;
         TRY(ARENA_NEW(&goldens->arena, baseline, 1, err));
         TRY(baseline_load(paths.items[i], &goldens->arena, baseline, err));

@@ -10,6 +10,8 @@
 struct goldens {
     struct arena arena;
     const char *model;    /* a MODEL argument to use in place of the recorded ones, or NULL */
+    const char *root;     /* the folder that was searched, or NULL */
+    bool noting;          /* a foreign engine's results are being taken, and not compared */
     struct golden *items; /* each run or case of each baseline */
     int count;
 };

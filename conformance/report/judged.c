@@ -83,7 +83,7 @@ void judged_print(const struct report *report, FILE *out)
     else if (t->passed)
         fputs("Stability  what passed gave the same bits in every run\n", out);
     if (t->same_bits + t->drifted)
-        fprintf(out, "Baseline   %s with the same bits, %s with harmless drift\n",
+        fprintf(out, "Baseline   %s with the same bits, %s that drifted\n",
                 count_text(t->same_bits).text, count_text(t->drifted).text);
 }
 
