@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-/* Shape arithmetic may always use this much, so that a refusal can give the whole plan's need. */
+/*
+ * Shape arithmetic may exceed the budget by this much, so that a refusal can give the whole plan's
+ * need. Only the last try may, since no run may go on from there.
+ */
 #define FOLDING_ALLOWANCE (1 << 20)
 
 void compact_steps(struct builder *b)
@@ -23,7 +26,7 @@ static lks_status run_passes(struct planner *p)
         return error_status(p->b.err);
     struct memory *memory = &p->shop->memory;
     size_t budget = memory->limit;
-    if (budget && budget < SIZE_MAX - FOLDING_ALLOWANCE)
+    if (p->packing == PACK_NONE && budget && budget < SIZE_MAX - FOLDING_ALLOWANCE)
         memory->limit += FOLDING_ALLOWANCE;
     memory->peak = memory->used;
     lower_nodes(p);
