@@ -25,7 +25,7 @@ static void print_summary(const struct hunt *hunt, const struct report *report, 
     for (int i = 0; i < report->tally_count; i++)
         compared += report->tallies[i].compared > 0;
     fprintf(out, "%s graphs of %.1f nodes in %.1f s: %.0f a second with %d job%s\n",
-            count_text(hunt->graphs).text, (double)hunt->nodes / (double)max64(hunt->graphs, 1),
+            count_text(hunt->graphs).text, (double)hunt->nodes / (double)max64(hunt->graphs_run, 1),
             hunt->ms / 1e3, hunt->ms > 0 ? 1e3 * (double)hunt->graphs / hunt->ms : 0,
             hunt->campaign->workers, plural(hunt->campaign->workers));
     fprintf(out, "operators: %d of %d generated, %d compared; the engine ran %.0f%% of the nodes\n",

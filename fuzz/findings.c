@@ -42,10 +42,19 @@ lks_status findings_add(struct findings *findings, uint64_t number, const struct
     return LKS_OK;
 }
 
+/* A report's entry, with the count of all the groups that shrank to its graph. */
+struct saved {
+    struct group group;
+    const char *where;
+    int entry;
+};
+
 struct reporting {
     const struct hunt *hunt;
     struct report *report;
-    struct names saved; /* signatures, with the operators of the shrunk graph */
+    struct names keys; /* signatures with the operators of the shrunk graph, to index `saved` */
+    struct saved *saved;
+    int saved_count;
     lks_error *err;
 };
 
@@ -78,6 +87,16 @@ static lks_status add_unsaved(struct reporting *r, const struct group *group)
     return report_add(r->report, r->report->entry_count, name, words, group->verdict, r->err);
 }
 
+static lks_status add_to_saved(struct reporting *r, struct saved *saved, const struct group *group)
+{
+    saved->group.count += group->count;
+    const char *name = group_name(r, &saved->group, saved->where);
+    if (!name)
+        return error_status(r->err);
+    r->report->entries[saved->entry].name = name;
+    return report_count(r->report, group->verdict, r->err);
+}
+
 static lks_status add_saved(struct reporting *r, const struct group *group,
                             const struct shrinker *s)
 {
@@ -87,17 +106,21 @@ static lks_status add_saved(struct reporting *r, const struct group *group,
         arena_format(arena, r->err, "%s %s", signature_of(&s->verdict).text, ops_text(model).text);
     if (!key)
         return error_status(r->err);
-    if (names_get(&r->saved, key) >= 0)
-        return report_count(r->report, group->verdict, r->err);
-    TRY(names_put(&r->saved, arena, key, 0, r->err));
+    if (names_get(&r->keys, key) >= 0)
+        return add_to_saved(r, &r->saved[names_get(&r->keys, key)], group);
+    TRY(names_put(&r->keys, arena, key, r->saved_count, r->err));
 
-    char folder[PATH_MAX], more[PATH_MAX + 64] = "";
+    char folder[PATH_MAX];
     for (int copy = 1; copy == 1 || access(folder, F_OK) == 0; copy++)
         TRY(path_format(folder, r->err, "%s/%s-%s-%d", r->hunt->folder,
                         fault_name(s->verdict.failure.fault), ops_text(model).text, copy));
-    TEXT_ADD(more, ", as %d node%s in %s", model->graph.node_count, plural(model->graph.node_count),
-             folder);
-    const char *name = group_name(r, group, more);
+    const char *where = arena_format(arena, r->err, ", as %d node%s in %s", model->graph.node_count,
+                                     plural(model->graph.node_count), folder);
+    struct saved *saved = where ? ARENA_PUSH(arena, r->saved, r->saved_count, r->err) : nullptr;
+    if (!saved)
+        return error_status(r->err);
+    *saved = (struct saved){*group, where, r->report->entry_count};
+    const char *name = group_name(r, group, where);
     return name ? evidence_add(s, folder, name, r->report) : error_status(r->err);
 }
 

@@ -48,13 +48,15 @@ static lks_status add_skip(struct running *r, uint64_t number, const struct verd
                            lks_error *err)
 {
     struct report *report = r->report;
-    if (r->skips.count == SKIPS_LISTED || names_get(&r->skips, verdict->message) >= 0)
+    struct signature reason = {""};
+    signature_add_gist(&reason, verdict->message);
+    if (r->skips.count == SKIPS_LISTED || names_get(&r->skips, reason.text) >= 0)
         return report_count(report, verdict, err);
     char name[48];
     snprintf(name, sizeof name, "graph %" PRIu64 " and any like it", number);
     TRY(report_add(report, report->entry_count, name, (const char *[]){nullptr}, verdict, err));
-    return names_put(&r->skips, &report->arena, report->entries[report->entry_count - 1].message, 0,
-                     err);
+    const char *key = arena_format(&report->arena, err, "%s", reason.text);
+    return key ? names_put(&r->skips, &report->arena, key, 0, err) : error_status(err);
 }
 
 static lks_status done(void *user, int job, struct verdict *verdict, lks_error *err)
@@ -63,7 +65,9 @@ static lks_status done(void *user, int job, struct verdict *verdict, lks_error *
     struct hunt *hunt = r->hunt;
     uint64_t number = job < r->count ? number_of(r, job) : NO_GRAPH;
     hunt->graphs += job < r->count;
-    hunt->nodes += verdict->nodes_compared + verdict->nodes_folded + verdict->nodes_fallback;
+    int64_t nodes = verdict->nodes_compared + verdict->nodes_folded + verdict->nodes_fallback;
+    hunt->nodes += nodes;
+    hunt->graphs_run += nodes > 0;
     if (hunt->progress)
         hunt->progress(hunt->graphs, r->findings.count);
     if (verdict->outcome == OUTCOME_FAILED)

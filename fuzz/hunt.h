@@ -21,7 +21,8 @@ struct hunt {
     void (*progress)(int64_t graphs, int findings); /* may be NULL */
 
     /* Results. The time leaves shrinking out. */
-    int64_t graphs, nodes;
+    int64_t graphs;
+    int64_t graphs_run, nodes; /* those that got through an engine, and their nodes */
     double ms;
 };
 

@@ -11,6 +11,18 @@ static bool goes_by_message(enum fault fault)
     return fault == FAULT_ERROR || fault == FAULT_CRASH;
 }
 
+void signature_add_gist(struct signature *s, const char *message)
+{
+    for (const char *c = message; *c && *c != ';'; c++) {
+        bool quotes = *c == '\'' && (c == message || !isalpha((unsigned char)c[-1]));
+        const char *close = *c == '[' ? strchr(c, ']') : quotes ? strchr(c + 1, '\'') : nullptr;
+        if (close)
+            c = close;
+        else if (!isdigit((unsigned char)*c))
+            TEXT_ADD(s->text, "%c", *c);
+    }
+}
+
 struct signature signature_of(const struct verdict *verdict)
 {
     const struct failure *failure = &verdict->failure;
@@ -18,14 +30,8 @@ struct signature signature_of(const struct verdict *verdict)
     TEXT_ADD(s.text, "%s %s", fault_name(failure->fault), failure->op);
     if (failure->hider[0])
         TEXT_ADD(s.text, "after %s", failure->hider);
-    for (const char *c = verdict->message; goes_by_message(failure->fault) && *c && *c != ';';
-         c++) {
-        const char *close = *c == '[' ? strchr(c, ']') : *c == '\'' ? strchr(c + 1, '\'') : nullptr;
-        if (close)
-            c = close;
-        else if (!isdigit((unsigned char)*c))
-            TEXT_ADD(s.text, "%c", *c);
-    }
+    if (goes_by_message(failure->fault))
+        signature_add_gist(&s, verdict->message);
     return s;
 }
 
