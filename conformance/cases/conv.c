@@ -63,6 +63,8 @@ const struct sweep conv_sweeps[] = {
      .traits = SWEEP_BATCHED},
     {"conv/empty", "n/c/m/h=0/3/4/5,1/0/4/5,1/3/0/5,1/3/4/0,0|2/3/4/5 k=1,2 " BIAS WEIGHTS,
      "Conv(f32[$n,$c,$h,6], $w f32[$m,$c,$k,$k], $bias, pads=[1,1,1,1])"},
+    {"conv/zero_times", "data=one_inf,one_nan x/w=x:zeros/$data,w:$data/zeros k=1,3",
+     "Conv(f32[1,9,6,13]~$x, const f32[19,9,$k,$k]~$w)"},
     {"conv/data",
      SUM_DATA "of=x:`f32[1,$c,6,13]~$data, const f32[$m,$c/$g,$k,$k]`,"
               "w:`f32[1,$c,6,13], const f32[$m,$c/$g,$k,$k]~$data` "

@@ -30,6 +30,11 @@ const struct sweep product_sweeps[] = {
      SUM_DATA
      "of=a:`f32[$m,9]~$data, $w f32[9,19]`,b:`f32[$m,9], $w f32[9,19]~$data` m=1,7 " WEIGHTS,
      "MatMul($of)"},
+    /* A kernel that skips zeros loses the NaN that they make with these. */
+    {"matmul/zero_times", "data=one_inf,one_nan a/b=a:zeros/$data,b:$data/zeros m=1,7 " WEIGHTS,
+     "MatMul(f32[$m,9]~$a, $w f32[9,19]~$b)"},
+    {"gemm/zero_times", "data=one_inf,one_nan a/b=a:zeros/$data,b:$data/zeros",
+     "Gemm(f32[7,9]~$a, const f32[9,19]~$b)"},
     {"matmul/lane", "data=nan,inf lane=0..34", "MatMul(f32[7,3], f32[3,35]~$data@35+$lane)"},
     {"matmul/negative_zero", "m=1,7 " WEIGHTS,
      "MatMul(f32[$m,5]~1e-30..2e-30, $w f32[5,19]~-2e-30..-1e-30)"},

@@ -48,6 +48,7 @@
     FAULTY(KERNEL, broadcast_by_remainder, "Broadcast", "binary/broadcast/op=Add*", "", "Add's output") \
     FAULTY(KERNEL, relu_drops_nan_in_body, "NaN dropped", "unary/lanes/op=Relu*", "", "and drops it in") \
     FAULTY(KERNEL, tanh_clamps_nan, "NaN dropped", "unary/data/op=Tanh*", "", "infinity or NaN") \
+    FAULTY(KERNEL, zeros_are_skipped, "NaN dropped", "matmul/zero_times", "", "infinity or NaN") \
     FAULTY(KERNEL, neg_loses_zero_sign, "Signed zero, denormals", "unary/lanes/op=Neg*", "--exact", "expected -0.0") \
     FAULTY(KERNEL, leaves_rounding_mode, "Signed zero, denormals", "matmul/batch", "", "floating-point mode") \
     FAULTY(KERNEL, later_tasks_flush, "Signed zero, denormals", "matmul/data", "--stable", "data=denormal") \

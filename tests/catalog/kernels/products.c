@@ -43,6 +43,8 @@ static float term(struct terms t, int64_t k)
 {
     int dropped = chosen == declared_bfloat16 ? 16 : chosen == undeclared_tf32 ? 13 : 0;
     float a = t.a[k], b = t.b[k * t.stride];
+    if (chosen == zeros_are_skipped && a == 0)
+        return 0;
     return dropped ? narrowed(a, dropped) * narrowed(b, dropped) : a * b;
 }
 
