@@ -15,6 +15,9 @@ LKS_API const char *__tsan_default_options(void)
 static lks_status select_cases(const struct options *options, struct suite *suite, lks_error *err)
 {
     struct filters filters;
+    if (options->show && options->arguments.count)
+        return FAIL(err, LKS_INVALID,
+                    "--show is for generated cases; 'convert' gives a stored model as text");
     TRY(cases_filters(options, &suite->catalog.arena, &filters, err));
     for (int i = 0; i < options->arguments.count; i++)
         TRY(suite_add_folder(suite, options->arguments.items[i], &filters, err));

@@ -43,6 +43,22 @@ static lks_status read_word(struct options *options, void *field, const char *te
     return LKS_OK;
 }
 
+/* A list that is given again grows. */
+static lks_status read_list(struct options *options, void *field, const char *text, lks_error *err)
+{
+    const char **list = field;
+    *list = *list ? arena_format(&options->arena, err, "%s,%s", *list, text) : text;
+    return *list ? LKS_OK : error_status(err);
+}
+
+/* A path that looks like an option is spelled so that a replay command can repeat it. */
+static lks_status read_argument(struct options *options, const char *text, lks_error *err)
+{
+    if (text[0] == '-' && !(text = arena_format(&options->arena, err, "./%s", text)))
+        return error_status(err);
+    return read_word(options, &options->arguments, text, err);
+}
+
 static lks_status read_count(struct options *, void *field, const char *text, lks_error *err)
 {
     uint64_t count;
@@ -145,13 +161,22 @@ static lks_status read_known(struct options *options, void *field, const char *t
     return known_load(text, &options->arena, field, err);
 }
 
-static lks_status read_config(struct options *options, void *, const char *text, lks_error *err)
+static lks_status add_config(struct options *options, struct config config, lks_error *err)
 {
     if (options->config_count == MAX_TRIALS)
         return FAIL(err, LKS_LIMIT, "the limit is %d configurations", MAX_TRIALS);
-    struct config *config =
-        ARENA_PUSH(&options->arena, options->configs, options->config_count, err);
-    return config ? config_parse(text, config, err) : error_status(err);
+    struct config *slot = ARENA_PUSH(&options->arena, options->configs, options->config_count, err);
+    if (slot)
+        *slot = config;
+    return slot ? LKS_OK : error_status(err);
+}
+
+static lks_status read_config(struct options *options, void *, const char *text, lks_error *err)
+{
+    struct config config;
+    TRY(config_parse(text, &config, err));
+    options->config_has_threads |= strstr(text, "threads=") != nullptr;
+    return add_config(options, config, err);
 }
 
 static lks_status read_shard(struct options *options, void *, const char *text, lks_error *err)
@@ -181,7 +206,7 @@ static const struct option_row rows[OPTION_COUNT] = {
                        "optimized, ref, onnxruntime, ./kernel.so, exec:COMMAND...", read_text,
                        FIELD(engine.name)},
     [OPTION_ARITHMETIC] = {"arithmetic", "WORDS", "declare winograd, float16, bfloat16 or tf32",
-                           read_text, FIELD(engine.arithmetic), "winograd float16 bfloat16 tf32"},
+                           read_list, FIELD(engine.arithmetic), "winograd float16 bfloat16 tf32"},
     [OPTION_EXACT] = {"exact", nullptr, "demand the reference's bits of any engine", read_flag,
                       FIELD(engine.exact)},
     [OPTION_STABLE] = {"stable", nullptr, "fail bits that vary or drift, even if accurate",
@@ -212,7 +237,7 @@ static const struct option_row rows[OPTION_COUNT] = {
     [OPTION_SECONDS] = {"seconds", "N", "stop after about this long", read_count, FIELD(seconds)},
     [OPTION_FIRST] = {"first", "N", "the number of the first graph (default 0)", read_seed,
                       FIELD(first)},
-    [OPTION_OPS] = {"ops", "NAME,...", "use only these operators", read_text, FIELD(ops)},
+    [OPTION_OPS] = {"ops", "NAME,...", "use only these operators", read_list, FIELD(ops)},
     [OPTION_OPSET] = {"opset", "N", "use only this ONNX opset", read_count, FIELD(opset)},
     [OPTION_FORMAT] = {"format", "NAME", "onnx (default), json, npy, pb or test", read_text,
                        FIELD(format), "onnx json npy pb test"},
@@ -285,6 +310,37 @@ static lks_status read_option(struct options *options, uint64_t accepted, int co
     return error_status(err);
 }
 
+/* --isa and --threads fill in what the configurations leave open. */
+static lks_status complete_configs(struct options *options, lks_error *err)
+{
+    int count = options->config_count;
+    if (options->config_has_threads && options->thread_count)
+        return FAIL(err, LKS_INVALID, "a configuration has its own threads=N; leave out --threads");
+    for (int c = 0; c < count; c++) {
+        if (options->isa && !options->configs[c].isa[0])
+            TEXT_ADD(options->configs[c].isa, "%s", options->isa);
+        for (int t = 1; t < options->thread_count; t++) {
+            options->configs[c].threads = options->threads[t];
+            TRY(add_config(options, options->configs[c], err));
+        }
+        if (options->thread_count)
+            options->configs[c].threads = options->threads[0];
+    }
+    if (count)
+        options->thread_count = 0;
+    return LKS_OK;
+}
+
+static lks_status check_reports(const struct options *options, lks_error *err)
+{
+    const char *paths[] = {options->json, options->junit, options->html, options->record_known};
+    for (int i = 0; i < COUNT_OF(paths); i++)
+        for (int j = 0; j < i; j++)
+            if (paths[i] && paths[j] && strcmp(paths[i], paths[j]) == 0)
+                return FAIL(err, LKS_INVALID, "two reports cannot both go to '%s'", paths[i]);
+    return LKS_OK;
+}
+
 lks_status options_parse(struct options *options, uint64_t accepted, int count, char **words,
                          lks_error *err)
 {
@@ -293,7 +349,7 @@ lks_status options_parse(struct options *options, uint64_t accepted, int count, 
     for (int at = 0; at < count && !options->help; at++) {
         const char *word = words[at];
         if (ended || word[0] != '-' || !word[1])
-            TRY(read_word(options, &options->arguments, word, err));
+            TRY(read_argument(options, word, err));
         else if (strcmp(word, "--") == 0)
             ended = true;
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
@@ -305,7 +361,8 @@ lks_status options_parse(struct options *options, uint64_t accepted, int count, 
         return FAIL(err, LKS_INVALID, "--quick and --full exclude each other");
     if (options->known.path && (options->fail_fast || options->no_skips))
         return FAIL(err, LKS_INVALID, "--known goes with neither --fail-fast nor --no-skips");
-    return LKS_OK;
+    TRY(check_reports(options, err));
+    return complete_configs(options, err);
 }
 
 struct input_request options_inputs(const struct options *options, int size_index)

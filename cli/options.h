@@ -79,7 +79,7 @@ struct options {
     int size_count, thread_count, config_count;
     uint64_t seed;
     lks_math math;
-    bool math_given;
+    bool math_given, config_has_threads;
     struct engine_wish engine;
     const struct subject *subject;
     struct known known;

@@ -116,6 +116,9 @@ static inline size_t verdict_size(const struct verdict *verdict)
     return offsetof(struct verdict, trials) + (size_t)verdict->trial_count * sizeof(struct trial);
 }
 
+#define UNWRITTEN_ENDING                                                                           \
+    ", and the poison shows that the run left it unwritten there, or added to it"
+
 /* Makes it empty: skipped, with nothing compared. */
 void verdict_clear(struct verdict *verdict);
 /*

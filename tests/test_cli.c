@@ -65,6 +65,10 @@ static void bad_usage_names_its_cause(void **)
         {"check espcn --seed -1", "whole number"},
         {"check espcn --max-memory 12X", "256M"},
         {"check espcn --config threads=2,nonsense", "not a configuration"},
+        {"conform --config threads=2 --threads 3", "leave out --threads"},
+        {"check espcn --json - --junit -", "cannot both go to '-'"},
+        {"conform . --show", "for generated cases"},
+        {"golden verify . absent.onnx", "absent.onnx"},
         {"check espcn --engine other", "--engine other: there is no such engine"},
         {"run espcn --threads 1,2", "one thread count"},
         {"run espcn --shape nope=1x3x8x8", "names no input"},
@@ -78,6 +82,17 @@ static void bad_usage_names_its_cause(void **)
     expect_refusal("check espcn --math fast --engine \"exec:$LOCKSTEP serve\"", 2, "--exact");
     expect_refusal("run espcn --math quick", 2, "precise or fast");
     expect_refusal("run espcn --isa mmx", 3, "portable");
+}
+
+static void options_complete_a_configuration(void **)
+{
+    static const char *const commands[] = {"check espcn --size 9x5",
+                                           "conform --filter not/length/n=1"};
+    for (int i = 0; i < COUNT_OF(commands); i++) {
+        const char *options = "--config guard --threads 2,5 --isa portable --json -";
+        shell_expect(0, "threads=2,isa=portable,guard", "lockstep %s %s", commands[i], options);
+        shell_expect(0, "threads=5,isa=portable,guard", "lockstep %s %s", commands[i], options);
+    }
 }
 
 static void truncated_model(void **)
@@ -231,6 +246,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(help_and_version),
         cmocka_unit_test(bad_usage_names_its_cause),
+        cmocka_unit_test(options_complete_a_configuration),
         cmocka_unit_test(truncated_model),
         cmocka_unit_test(wrong_input_shape),
         cmocka_unit_test(unknown_operators_are_all_listed),

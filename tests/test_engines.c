@@ -119,10 +119,30 @@ static void a_golden_tells_same_bits_from_drift_and_from_wrong(void **)
 {
     shell_expect(0, "1 with the same bits",
                  "lockstep golden record net.json --shape x=5x70 --output g " KERNEL "blocked");
-    shell_expect(0, "1 with harmless drift", "lockstep golden verify g " KERNEL "pairwise");
+    shell_expect(0, "1 that drifted", "lockstep golden verify g " KERNEL "pairwise");
     shell_expect(1, "but not the bits of catalogue",
                  "lockstep golden verify g --stable " KERNEL "pairwise");
     shell_expect(1, "yardsticks where 16", "lockstep golden verify g " KERNEL "undeclared_tf32");
+}
+
+static void an_engines_recorded_bits_are_never_lost_or_assumed(void **)
+{
+    const char *record = "lockstep golden record net.json --shape x=5x70 --force --output";
+    shell_expect(0, "recorded", "%s kept --stable " KERNEL "blocked && cp kept/* first", record);
+    shell_expect(1, "stays as it was", "%s kept " KERNEL "undeclared_tf32", record);
+    shell_expect(0, "", "cmp first kept/*");
+    shell_expect(3, "record the baseline with --engine",
+                 "%s plain && lockstep golden verify plain --stable " KERNEL "blocked", record);
+}
+
+static void crashes_of_one_kernel_are_one_finding(void **)
+{
+    shell_expect(0, "1 finding",
+                 "lockstep fuzz --ops MatMul,Add --cases 40 --output crashed " KERNEL
+                 "tail_read_past_end >log; "
+                 "echo $(ls crashed | wc -l) finding");
+    shell_expect(0, "",
+                 "n=$(tail -n 1 log | cut -d ' ' -f 3); grep \" and $((n - 1)) like it\" log");
 }
 
 static void a_known_failures_file_expects_just_what_it_lists(void **)
@@ -134,6 +154,7 @@ static void a_known_failures_file_expects_just_what_it_lists(void **)
                  cases);
     shell_expect(1, "it passes, but line 2 of k expects it to fail", "%s --known k " EXAMPLE,
                  cases);
+    shell_expect(1, " --known=k\n", "%s --known k " EXAMPLE, cases);
     shell("printf '\\357\\273\\277lockstep-known 1\\r\\n# why\\r\\n FAIL  matmul/*n=35,* \\r\\n' > "
           "k");
     shell_expect(1, "a skip that k does not expect", "%s --known k " KERNEL "column_tail_dropped",
@@ -158,6 +179,8 @@ int main(void)
         cmocka_unit_test(shrinking_shares_one_process_between_attempts),
         cmocka_unit_test(varying_bits_are_their_own_verdict),
         cmocka_unit_test(a_golden_tells_same_bits_from_drift_and_from_wrong),
+        cmocka_unit_test(an_engines_recorded_bits_are_never_lost_or_assumed),
+        cmocka_unit_test(crashes_of_one_kernel_are_one_finding),
         cmocka_unit_test(a_known_failures_file_expects_just_what_it_lists),
     };
     return cmocka_run_group_tests(tests, enter, shell_leave);

@@ -219,6 +219,8 @@ static void the_commands_run(void **)
 {
     shell_expect(0, "200 graphs of", "lockstep fuzz --cases 200 --seed 3 --jobs 2");
     shell_expect(0, "2 of 2 generated, 2 compared", "lockstep fuzz --cases 20 --ops Conv,Relu");
+    shell_expect(0, "2 of 2 generated", "lockstep fuzz --cases 20 --ops Conv --ops Relu");
+    shell_expect(3, " 0 failed", "lockstep fuzz --cases 5 --ops Constant --max-memory 64");
     shell_expect(2, "no operator 'Cnov'", "lockstep fuzz --ops Cnov");
     shell_expect(3, "no graph can be made", "lockstep fuzz --cases 2 --ops Mish --opset 13");
     shell_expect(0, "3 passed",

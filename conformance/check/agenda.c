@@ -256,8 +256,6 @@ lks_status agenda_make(struct job *job, const struct wishes *wishes, struct agen
     if (wishes->thread_count > MAX_THREAD_COUNTS)
         return FAIL(err, LKS_LIMIT, "the limit is %d thread counts in one check",
                     MAX_THREAD_COUNTS);
-    if (wishes->config_count && wishes->thread_count)
-        return FAIL(err, LKS_INVALID, "a configuration has its own threads=N; leave out --threads");
     bool asked = wishes->size_count || wishes->inputs.file_count || wishes->inputs.shape_count;
     TRY((asked ? take_sizes : choose_sizes)(job, wishes, agenda, err));
     if (asked && !wishes->quick && !wishes->config_count)

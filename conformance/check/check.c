@@ -152,7 +152,7 @@ static lks_status replay_words(struct checking *c, const struct agenda_item *ite
     struct line line = {&c->job.arena, .err = err};
     add_word(&line, check->program);
     add_word(&line, "check");
-    ADD_OPTION(&line, "%s%s", check->model[0] == '-' ? "./" : "", check->model);
+    add_word(&line, check->model);
     for (int i = 0; i < request->file_count; i++)
         ADD_OPTION(&line, "--input=%s", request->files[i]);
     for (int i = 0; i < request->shape_count; i++)

@@ -160,7 +160,7 @@ static bool report_mismatch(struct session *s, const struct scene *scene, const 
                             enum fault fault)
 {
     static const char *const endings[] = {
-        [FAULT_UNWRITTEN] = ", and the poison shows that the run left it unwritten there",
+        [FAULT_UNWRITTEN] = UNWRITTEN_ENDING,
         [FAULT_WRONG] = "",
         [FAULT_UNSTABLE] = ", and two runs of the same input disagree",
         [FAULT_LATE] = ", though it was right when the run returned"};

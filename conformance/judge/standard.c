@@ -152,7 +152,7 @@ static void explain_bad(const struct standard *s, const struct scores *scores,
     TEXT_ADD(ruling->reason, "is wrong in %" PRId64 " of %" PRId64 " element%s", scores->bad, count,
              plural(count));
     if (unwritten)
-        TEXT_ADD(ruling->reason, ", and the poison shows that the run left it unwritten there");
+        TEXT_ADD(ruling->reason, UNWRITTEN_ENDING);
     else if (s->bitwise)
         TEXT_ADD(ruling->reason, ", where the reference's bits are demanded");
     else if (scores->inexact == scores->bad)

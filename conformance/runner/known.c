@@ -99,6 +99,18 @@ static enum expected expected_of(const struct entry *entry)
                                                : EXPECT_PASS;
 }
 
+/* The case fails only beside this file, so its replay names it. */
+static lks_status extend_replay(const struct known *known, struct entry *entry, struct arena *arena,
+                                lks_error *err)
+{
+    const char *option = arena_format(arena, err, "--known=%s", known->path);
+    if (!option)
+        return error_status(err);
+    TRY(replay_text(arena, (const char *[]){option, nullptr}, &(struct config){}, &option, err));
+    entry->replay = arena_format(arena, err, "%s %s", entry->replay, option);
+    return entry->replay ? LKS_OK : error_status(err);
+}
+
 static lks_status apply_to(const struct known *known, struct entry *entry, struct arena *arena,
                            lks_error *err)
 {
@@ -113,6 +125,7 @@ static lks_status apply_to(const struct known *known, struct entry *entry, struc
         TRY(ARENA_NEW(arena, entry->failure, 1, err));
         entry->outcome = OUTCOME_FAILED;
         entry->failure->fault = FAULT_UNEXPECTED;
+        TRY(extend_replay(known, entry, arena, err));
         entry->message =
             found == EXPECT_SKIP
                 ? arena_format(arena, err, "a skip that %s does not expect: %s", known->path,

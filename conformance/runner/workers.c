@@ -168,8 +168,7 @@ static void explain_end(const struct crew *crew, struct worker *worker, const st
         verdict_fail(verdict, FAULT_CRASH, config, "it was ended by signal %d (%s)",
                      WTERMSIG(status), strsignal(WTERMSIG(status)));
     else
-        verdict_fail(verdict, FAULT_CRASH, config,
-                     "its process exited with status %d; a sanitizer's report is on standard error",
+        verdict_fail(verdict, FAULT_CRASH, config, "its process exited with status %d",
                      WEXITSTATUS(status));
 }
 
@@ -186,6 +185,8 @@ static lks_status bury(struct crew *crew, int w)
     explain_end(crew, worker, at_work && note->has_config ? &note->config : nullptr, status);
     if (at_work && note->remark[0])
         TEXT_ADD(worker->message.verdict.message, " %.*s", REMARK_SIZE, note->remark);
+    if (WIFEXITED(status) && WEXITSTATUS(status))
+        TEXT_ADD(worker->message.verdict.message, "; any sanitizer's report is on standard error");
     TRY(jobs->done(jobs->user, at_work ? note->job : jobs->count, &worker->message.verdict,
                    crew->err));
     if (note->job == NO_JOB)
