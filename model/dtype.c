@@ -1,5 +1,7 @@
 #include "model/dtype.h"
 
+#include "model/integers.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -52,6 +54,15 @@ lks_dtype dtype_named(const char *name)
         if (strcmp(traits[dtype].name, name) == 0)
             return (lks_dtype)dtype;
     return LKS_UNDEFINED;
+}
+
+const char *dtype_lacked(int64_t number)
+{
+    static const char *const names[] = {"float6e2m3", "float6e3m2"};
+    static_assert(DTYPE_COUNT == 27, "these are ONNX's types 27 and 28");
+    return number >= DTYPE_COUNT && number - DTYPE_COUNT < COUNT_OF(names)
+               ? names[number - DTYPE_COUNT]
+               : nullptr;
 }
 
 int64_t dtype_max(lks_dtype dtype)

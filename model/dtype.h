@@ -40,6 +40,8 @@ struct dtype_traits {
 const struct dtype_traits *dtype_traits(lks_dtype dtype);
 /* LKS_UNDEFINED if there is none of that name. */
 lks_dtype dtype_named(const char *name);
+/* The name of a type that ONNX has under that number and lks_dtype lacks, or else NULL. */
+const char *dtype_lacked(int64_t number);
 
 static inline bool dtype_in(lks_dtype dtype, uint32_t set)
 {

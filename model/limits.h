@@ -32,6 +32,6 @@
 /* Views of views of one PyTorch tensor. */
 #define MAX_VIEW_DEPTH 256
 /* The latest version of the default ONNX domain that is understood. */
-#define MAX_OPSET 27
+#define MAX_OPSET 29
 
 #endif

@@ -115,6 +115,13 @@ static void dynamic_ranges_hold_zero(void **)
     expect_outputs("y, s, z = DynamicQuantizeLinear(f32[0]{})", "u8[0]{}, 1.0, u8(0)");
 }
 
+static void the_float6_types_are_refused_by_name(void **)
+{
+    expect_refusal("opset 28; Cast([1.0], to=27)", LKS_UNSUPPORTED, "type float6e2m3");
+    expect_refusal("opset 28; QuantizeLinear([1.0], 1.0, output_dtype=28)", LKS_UNSUPPORTED,
+                   "type float6e3m2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +136,7 @@ int main(void)
         cmocka_unit_test(the_division_has_the_precision_of_the_scale),
         cmocka_unit_test(parameters_go_by_axis_or_block),
         cmocka_unit_test(dynamic_ranges_hold_zero),
+        cmocka_unit_test(the_float6_types_are_refused_by_name),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -194,6 +194,11 @@ static void a_causal_convolution_continues_from_its_state(void **)
                    "f32[1,1,2]{123.5,234.5}, f32[1,1,2]{3,4}");
     expect_outputs("y, s = CausalConvWithState(f32[1,1,1]{3}, f32[1,1,3]{100,10,1})",
                    "f32[1,1,1]{3}, f32[1,1,2]{0,3}");
+    expect_outputs("opset 29; y, s = CausalConvWithState(f32[1,1,3]{3,4,5}, f32[1,1,2]{10,1}, _, "
+                   "f32[1,1,2]{1,2}, dilation=2)",
+                   "f32[1,1,3]{13,24,35}, f32[1,1,2]{4,5}");
+    expect_refusal("opset 29; CausalConvWithState(f32[1,1,1], f32[1,1,2], dilation=0)", LKS_INVALID,
+                   "dilation");
     expect_near("CausalConvWithState(f32[1,1,1]{1}, f32[1,1,1]{1}, activation=silu)",
                 "f32[1,1,1]{0.7310586}");
 }

@@ -149,6 +149,14 @@ static void dropout_drops_nothing_or_is_refused(void **)
     expect_refusal("Dropout([1.0], 0.5, bool(1))", LKS_UNSUPPORTED, "training mode");
 }
 
+static void signed_shifts_extend_the_sign(void **)
+{
+    expect_outputs("opset 28; BitShift(i8{-7}, i8{1,7,8,-1}, direction=RIGHT)", "i8{-4,-1,-1,-1}");
+    expect_outputs("opset 28; BitShift(i64{7}, i64{1,64,-1}, direction=RIGHT)", "i64{3,0,0}");
+    expect_outputs("opset 28; BitShift(i8{-3}, i8{1,6,7,8,-1}, direction=LEFT)",
+                   "i8{-6,64,-128,0,0}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -167,6 +175,7 @@ int main(void)
         cmocka_unit_test(both_operands_broadcast),
         cmocka_unit_test(opset_6_broadcasts_from_an_axis),
         cmocka_unit_test(dropout_drops_nothing_or_is_refused),
+        cmocka_unit_test(signed_shifts_extend_the_sign),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -117,6 +117,8 @@ static void views_put_elements_in_order(void **)
                    "i8[1,1,2,4]{0,2,1,3, 4,6,5,7}");
     expect_outputs("SpaceToDepth(i8[1,2,2,2]~ramp, blocksize=2)", "i8[1,8,1,1]{0,4,1,5,2,6,3,7}");
     expect_refusal("DepthToSpace(f32[1,4,1,1], blocksize=" HUGE ")", LKS_LIMIT, "limit");
+    expect_outputs("opset 28; SpaceToDepth(i8[1,2,2,2]~ramp, blocksize=2, mode=CRD)",
+                   "i8[1,8,1,1]{0,1,2,3,4,5,6,7}");
     expect_refusal("SpaceToDepth(f32[1,1,2,2], blocksize=0)", LKS_INVALID, "blocks of 0");
 }
 
@@ -230,6 +232,23 @@ static void unique_groups_equal_slices(void **)
     expect_outputs("y, f, i, n = Unique(f32[2,0])", "f32{}, [], [], []");
 }
 
+static void a_scattered_mean_counts_the_data_once(void **)
+{
+    expect_outputs(
+        "opset 29; ScatterElements([1.0,4.0,-0.0], [0,1,0], [2.0,1.0,9.0], reduction=mean)",
+        "[4.0,2.5,-0.0]");
+    expect_outputs("opset 29; ScatterElements(i8{-1,127}, [0,1], i8{-2,126}, reduction=mean)",
+                   "i8{-2,126}");
+    expect_outputs("opset 29; ScatterElements(f64{1e308,1e308}, [0,1,1], f64{1e308,1e308,-inf}, "
+                   "reduction=mean)",
+                   "f64{1e308,-inf}");
+    expect_outputs(
+        "opset 29; ScatterND(i32[2,2]~ramp, i32[2,1]{1,-1}, i32[2,2]{1,2,3,4}, reduction=mean)",
+        "i32[2,2]{0,1,2,3}");
+    expect_refusal("opset 29; ScatterElements(bool{1}, [0], bool{1}, reduction=mean)", LKS_INVALID,
+                   "no mean");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +268,7 @@ int main(void)
         cmocka_unit_test(colliding_updates_apply_in_order),
         cmocka_unit_test(top_k_ranks_nan_highest_and_ties_by_index),
         cmocka_unit_test(unique_groups_equal_slices),
+        cmocka_unit_test(a_scattered_mean_counts_the_data_once),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -114,6 +114,16 @@ static void qlinear_operators_are_float_operators_between_quantizers(void **)
         "u8{7,5}");
 }
 
+static void gemm_keeps_the_leading_axes(void **)
+{
+    expect_outputs("opset 29; Gemm([1.0,2.0], " B ", [100.0,200.0], transA=1)", "[119.0,222.0]");
+    expect_outputs("opset 29; Gemm(f32[2,1,2]{1,2,3,4}, " B ", f32[2,1,1]{100,200})",
+                   "f32[2,1,2]{119,122,243,250}");
+    expect_outputs("opset 29; Gemm(i32[2,2,2]~ramp, i32[2,1]{1,10}, transA=1)",
+                   "i32[2,2,1]{20,31,64,75}");
+    expect_refusal("opset 29; Gemm(1.0, " B ")", LKS_INVALID, "A must have an axis");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +137,7 @@ int main(void)
         cmocka_unit_test(quantized_padding_is_the_zero_point),
         cmocka_unit_test(requantization_rounds_to_even_before_the_zero_point),
         cmocka_unit_test(qlinear_operators_are_float_operators_between_quantizers),
+        cmocka_unit_test(gemm_keeps_the_leading_axes),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -101,7 +101,7 @@ static bool has_op(const lks_model *model, const char *op)
 static void every_operator_of_the_table_is_generated(void **)
 {
     struct vocabulary all;
-    assert_ok(vocabulary_create(&all, nullptr, 0, &err), err);
+    assert_ok(vocabulary_create(&all, nullptr, MAX_OPSET, &err), err);
     for (int w = 0; w < all.count; w++) {
         struct vocabulary one = all;
         one.words = &all.words[w];

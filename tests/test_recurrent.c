@@ -137,6 +137,15 @@ static void a_window_lies_around_the_position_of_its_query(void **)
     expect_refusal(ALIKE(1) "left_window_size=-2)", LKS_INVALID, "left_window_size is -2");
 }
 
+static void heads_of_values_share_a_key_and_keep_their_own_states(void **)
+{
+    expect_outputs("opset 29; y, s, all = LinearAttention(f32[1,2,1]{1,10}, f32[1,2,1]{1,2}, "
+                   "f32[1,2,2]{3,4,5,6}, v_num_heads=2, " ONE_HEAD "linear)",
+                   "f32[1,2,2]{3,4,130,160}, f32[1,2,1,1]{13,16}, f32[1,2,2,1,1]{3,4,13,16}");
+    expect_refusal("opset 29; " TOKENS "v_num_heads=-1, " ONE_HEAD "linear)", LKS_INVALID,
+                   "v_num_heads is -1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +161,7 @@ int main(void)
         cmocka_unit_test(linear_attention_updates_its_state_before_it_is_read),
         cmocka_unit_test(rotary_embedding_pairs_halves_or_neighbours),
         cmocka_unit_test(a_window_lies_around_the_position_of_its_query),
+        cmocka_unit_test(heads_of_values_share_a_key_and_keep_their_own_states),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -53,6 +53,8 @@ static void stft_windows_each_whole_frame(void **)
 static void windows_are_periodic_unless_told_otherwise(void **)
 {
     expect_near("HannWindow(4); HannWindow(3, periodic=0)", "[0.0,0.5,1.0,0.5], [0.0,1.0,0.0]");
+    expect_near("opset 29; HammingWindow(4)", "[0.08,0.54,1.0,0.54]");
+    expect_near("opset 29; HammingWindow(3, periodic=0, alpha=2, beta=0.5)", "[1.5,2.5,1.5]");
     expect_near("HammingWindow(4)", "[0.0869565,0.5434783,1.0,0.5434783]");
     expect_near("BlackmanWindow(4)", "[0.0,0.34,1.0,0.34]");
 }

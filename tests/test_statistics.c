@@ -124,6 +124,8 @@ static void variance_ignores_a_large_offset(void **)
                    "[-2.0,7.0], [4000002.0], [0.5]");
     expect_outputs("InstanceNormalization(f32[1,1,2]{4000000,4000004}, [3.0], [1.0], epsilon=0.0)",
                    "f32[1,1,2]{-2,4}");
+    expect_outputs("opset 29; MeanVarianceNormalization([1.0,5.0], axes=[], epsilon=6)",
+                   "[-0.25,0.25]");
     expect_outputs("MeanVarianceNormalization([4000000.0,4000004.0], axes=[0])", "[-1.0,1.0]");
     expect_outputs("BatchNormalization(f32[1,1]{16777216}, [0.1], [0.25], [16777216.0], [3.0])",
                    "f32[1,1]{0.25}");

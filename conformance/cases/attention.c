@@ -53,6 +53,12 @@ const struct sweep attention_sweeps[] = {
      "y, state = LinearAttention($t[2,$n,$heads*5], $t[2,$n,10], $t[2,$n,18], $past, $decay, "
      "$beta, q_num_heads=$heads, kv_num_heads=2, update_rule=$rule, scale=$scale)",
      .quick = 60},
+    {"linear_attention/value_heads",
+     "n=0,1,6 heads=2,6 past=none:_,given:`f32[2,$heads,5,3]` t=f32,f16",
+     "opset 29; y, state, states = LinearAttention($t[2,$n,10], $t[2,$n,10], $t[2,$n,$heads*3], "
+     "$past, "
+     "$t[2,$n,$heads*5]~-1..0, $t[2,$n,$heads], q_num_heads=2, kv_num_heads=2, "
+     "v_num_heads=$heads)"},
 
     {"rotary_embedding/layouts",
      "x/heads=split:`2,3,5,$size`/_,packed:`2,5,3*$size`/3 size=4,16,38 interleaved=0,1 "

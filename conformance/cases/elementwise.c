@@ -111,6 +111,8 @@ const struct sweep elementwise_sweeps[] = {
      "$op($t[3,1,9]~bits, $t[2,9]~bits)"},
     {"bit_shift/types", "t=u8,u16,u32,u64 direction=LEFT,RIGHT",
      "BitShift($t[5,1]~bits, $t[70]~ramp, direction=$direction)"},
+    {"bit_shift/signed", "t=i8,i16,i32,i64 direction=LEFT,RIGHT",
+     "opset 28; BitShift($t[5,1]~bits, $t[200]~-3..67, direction=$direction)"},
     {"is_nan/types",
      "op=IsNaN,IsInf t=f32,f64,f16,bf16,float8e4m3fn,float8e4m3fnuz,float8e5m2,"
      "float8e5m2fnuz",

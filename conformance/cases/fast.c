@@ -107,6 +107,11 @@ const struct sweep fast_sweeps[] = {
     {"fast/qdq_gemm",
      ENCODINGS WEIGHTS BIASES CLAMPS "m=19 shape/axis=plain:9x19/1,transposed:19x9/0",
      "$w; y = Gemm(" DQ("$t[7,9]") ", w, $b, transB=1-$axis); $clamp; " Q("y"), .quick = 80, FAST},
+    {"fast/qdq_gemm_ranks",
+     ENCODINGS WEIGHTS BIASES
+     "m=19 shape/axis=plain:9x19/1,transposed:19x9/0 x/ta=9/0,9/1,2x3x9/0,2x9x3/1",
+     "opset 29; $w; y = Gemm(" DQ("$t[$x]") ", w, $b, transA=$ta, transB=1-$axis); " Q("y"),
+     .quick = 60, FAST},
     {"fast/qdq_matmul", ENCODINGS WEIGHTS CLAMPS "m=19 shape=9x19 axis=1 x=9,7x9,2x3x9",
      "$w; y = MatMul(" DQ("$t[$x]") ", w); $clamp; " Q("y"), .quick = 60, FAST},
     {"fast/qdq_others",

@@ -39,6 +39,11 @@ const struct sweep indexing_sweeps[] = {
     {"scatter_nd/depths",
      REDUCTIONS "picks/updates=1/4x5,9x1/9x4x5,2x7x2/2x7x5,67x3/67,0x2/0x5 t=f32,f16,i64,bool",
      "ScatterND($t[3,4,5], i64[$picks]~-3..2, $t[$updates], reduction=$reduction)", .quick = 50},
+    {"scatter_elements/mean", "axis=0,1 " NUMBER_TYPES,
+     "opset 29; ScatterElements($t[4,5], i32[4,5|3]~-2..1, $t[4,5|3], axis=$axis, reduction=mean)"},
+    {"scatter_nd/mean", SUM_DATA "picks/updates=9x1/9x4x5,67x3/67,0x2/0x5",
+     "opset 29; ScatterND(f32[3,4,5]~$data, i32[$picks]~-3..2, f32[$updates]~$data, "
+     "reduction=mean)"},
     {"scatter/out_of_range", "op/shape=ScatterElements/1,ScatterND/1x1 bad=5,-6",
      "$op(f32[5], input i64[$shape]{$bad}, f32[1])", .traits = SWEEP_REFUSED},
     {"tensor_scatter/modes",

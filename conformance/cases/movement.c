@@ -42,6 +42,11 @@ const struct sweep movement_sweeps[] = {
     {"depth_to_space/blocks",
      "b=1,2,3,4,8 mode=DCR,CRD c=1,3,8,17 hw=1x1,2x3|5,1x9,0x2 t=f32,u8,f16",
      "DepthToSpace($t[2,$c*$b*$b,$hw], blocksize=$b, mode=$mode)", .quick = 120},
+    {"space_to_depth/channel_first", "b=1,2,3 c=1,3,17 h=0,1,2|3 w=1,9 " SIZED_TYPES,
+     "opset 28; SpaceToDepth($t[2,$c,$h*$b,$w*$b], blocksize=$b, mode=CRD)", .quick = 40},
+    {"space_to_depth/chained", "b=2,3 c=3,17 h=2,7 mode=DCR,CRD",
+     "opset 28; y = Relu(Conv(f32[1,2,$h*$b,5*$b], const f32[$c,2,3,3], pads=[1,1,1,1])); "
+     "Conv(SpaceToDepth(y, blocksize=$b, mode=$mode), const f32[9,$c*$b*$b,1,1])"},
     {"space_to_depth/blocks", "b=1,2,3,4 c=1,3,17 h=0,1,2|3 w=1,9 " SIZED_TYPES,
      "SpaceToDepth($t[2,$c,$h*$b,$w*$b], blocksize=$b)", .quick = 60},
 

@@ -69,6 +69,11 @@ const struct sweep product_sweeps[] = {
      "Gemm(f32[$a], f32[$b], f32[$n], beta=2, transA=$ta, transB=$tb)"},
     {"gemm/long_sum", "k=1025,16384,16385,32771 m/n=1/9,7/3 " TRANSPOSES,
      "Gemm(f32[$a], const f32[$b], const f32[$n], alpha=0.3, beta=0.7, transA=$ta, transB=$tb)"},
+    {"gemm/ranks",
+     "a/ta/c=9/0/19,9/1/1,2x7x9/0/19,2x7x9/0/2x1x19,2x9x7/1/7x1,3x1x2x9/0/3x1x2x19,2x3x9x1/1/3x1x1,"
+     "0x7x9/0/19,2x1x1x1x1x2x9/0/19 b/tb=9x19/0,19x9/1 beta=1,0.5 t=f32,f16,i32 " WEIGHTS,
+     "opset 29; Gemm($t[$a], $w $t[$b], $t[$c], alpha=2, beta=$beta, transA=$ta, transB=$tb)",
+     .quick = 90},
     {"gemm/batch", "samples=2,7,13",
      "Gemm(f32[$samples|1,33], const f32[19,33], const f32[19], transB=1)",
      .traits = SWEEP_BATCHED},

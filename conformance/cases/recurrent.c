@@ -41,5 +41,8 @@ const struct sweep recurrent_sweeps[] = {
      "y, state = CausalConvWithState($t[2,9,$length], const $t[9,1,$k], const $t[9], $past, "
      "activation=$activation)",
      .quick = 48},
+    {"causal_conv/dilated", "length=0,1,19 k=1,3 d=2,5 past=none:_,given:`f32[2,9,($k-1)*$d]`",
+     "opset 29; y, state = CausalConvWithState(f32[2,9,$length], const f32[9,1,$k], const f32[9], "
+     "$past, dilation=$d)"},
     {0},
 };

@@ -14,6 +14,9 @@ const struct sweep signal_sweeps[] = {
      "parts/onesided=1/1,1/0,2/0 step=1,5,16 n=7,16 "
      "window/length=window:`const $t[$n]`/_,length:_/$n t=f32,f64",
      "STFT($t[2,33|40,$parts], $step, $window, $length, onesided=$onesided)"},
+    {"window/hamming", "n=1,2,67 periodic=0,1 alpha/beta=_/_,0.6/0.3 t=f32,f64,f16",
+     "opset 29; HammingWindow(input $n, periodic=$periodic, output_datatype=$t, alpha=$alpha, "
+     "beta=$beta)"},
     {"window/sizes",
      "op=HannWindow,HammingWindow,BlackmanWindow n=0,1,2,67 periodic=0,1 t=f32,f64,f16",
      "$op(input $n, periodic=$periodic, output_datatype=$t)"},

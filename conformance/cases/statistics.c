@@ -129,6 +129,8 @@ const struct sweep statistics_sweeps[] = {
      "RMSNormalization($t[3,19], const $scale[19])"},
     {"mean_variance_normalization/axes", FLOAT_TYPES "axes=default:_,last:[-1],split:[1,3]",
      "MeanVarianceNormalization($t[2,3,4,5], axes=$axes)"},
+    {"mean_variance_normalization/epsilon", FLOAT_TYPES "epsilon=0,0.5 axes=default:_,all:[]",
+     "opset 29; MeanVarianceNormalization($t[2,3,4,5], axes=$axes, epsilon=$epsilon)"},
     {"lp_normalization/length", "p=1,2 " LENGTHS LAYOUTS,
      "LpNormalization(f32[$shape], axis=$axis, p=$p)", .quick = 36},
     {"lp_normalization/data", "p=1,2 n=3 " SUM_DATA LAYOUTS,

@@ -1,7 +1,5 @@
 #include "conformance/generator/builder.h"
 
-#include "model/limits.h"
-
 #include <string.h>
 
 lks_status builder_start(struct builder *b, const char *name, uint64_t seed, lks_error *err)
@@ -11,7 +9,7 @@ lks_status builder_start(struct builder *b, const char *name, uint64_t seed, lks
     *b = (struct builder){.specimen = {model, 1},
                           .arena = &model->arena,
                           .graph = &model->graph,
-                          .opset = MAX_OPSET,
+                          .opset = USUAL_OPSET,
                           .random = {seed},
                           .err = err};
     model->graph.name = "case";

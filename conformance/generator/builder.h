@@ -6,6 +6,12 @@
 #include "model/graph.h"
 #include "model/names.h"
 
+/*
+ * Generated graphs go beyond this opset only on request. Recorded digests and cited graph numbers
+ * depend on it, and other engines take a while to follow ONNX.
+ */
+#define USUAL_OPSET 27
+
 /* A model with one or two sets of inputs. Freeing the model frees them too. */
 struct specimen {
     lks_model *model;

@@ -9,7 +9,7 @@
  *     Op(...)            One output.
  *     com.x.Op(...)      An operator of another domain, at its version 1.
  *     return a, b        Without it, the outputs are the results that nothing reads.
- *     opset N            Comes first. The default is the newest.
+ *     opset N            Comes first. The default is USUAL_OPSET.
  *     shuffle            Puts the nodes so far out of order.
  * Tensors
  *     f32[2,3]           An input; `const f32[2,3]` is a weight. The types are f16, bf16, f32,

@@ -50,7 +50,8 @@ enum family family_of(const struct operands *o)
     if (op_is_among(op, " Resize Upsample "))
         return operands_say(o, "mode", "nearest") ? FAMILY_SELECTS : FAMILY_INTERPOLATES;
     if (op_is_among(op, " ScatterElements ScatterND "))
-        return operands_say(o, "reduction", "add") || operands_say(o, "reduction", "mul")
+        return operands_say(o, "reduction", "mean") ? FAMILY_AVERAGES
+               : operands_say(o, "reduction", "add") || operands_say(o, "reduction", "mul")
                    ? FAMILY_SUMS
                    : FAMILY_SELECTS;
     if (operands_are(o, "BatchNormalization"))
@@ -95,7 +96,7 @@ static double product_terms(const struct operands *o, const lks_tensor *output)
     if (operands_are(o, "MatMul"))
         return (double)a->dims[a->rank - 1];
     if (operands_are(o, "Gemm"))
-        return count_of(a) / fmax((double)output->dims[0], 1);
+        return count_of(b) / fmax((double)output->dims[output->rank - 1], 1);
     return count_of(b) / fmax((double)b->dims[operands_are(o, "ConvTranspose")], 1);
 }
 

@@ -366,7 +366,8 @@ static lks_status allow_by_operator(const struct granting *g)
         return allow_any_tie(g);
     if (op_is_among(o->node->op, " Scatter ScatterElements ScatterND "))
         TRY(allow_any_winner(g));
-    if (operands_are(o, "BitShift"))
+    /* Only from opset 28 is a shift by the type's width or more defined. */
+    if (operands_are(o, "BitShift") && o->node->opset < 28)
         return grant_one_changed(g, 1, (struct change){zero_from, dtype_traits(y->dtype)->bits},
                                  ANY_OPEN);
     if (!dtype_in(y->dtype, INTEGERS | TINY_INTEGERS))

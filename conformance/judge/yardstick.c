@@ -207,7 +207,8 @@ static lks_status size_sums(const struct sizing *z)
     /* The sum behind a mean may overflow where the mean does not. */
     double undivided =
         op_is_among(z->o->node->op, " Mean ReduceMean AveragePool GlobalAveragePool ") ? z->terms
-                                                                                       : 1;
+        : z->family == FAMILY_AVERAGES && operands_say(z->o, "reduction", "mean") ? z->terms + 1
+                                                                                  : 1;
     for (int64_t i = 0; i < z->count; i++) {
         double sum = gain * number_at(sums, i), result = fabs(finite_or_zero(s->truth[i]));
         if (!(sum <= z->format.max) || sum * undivided > widest)

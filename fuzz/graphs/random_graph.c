@@ -2,7 +2,6 @@
 
 #include "fuzz/graphs/growth.h"
 #include "fuzz/graphs/template.h"
-#include "model/limits.h"
 #include "ref/table.h"
 
 #include <string.h>
@@ -240,7 +239,7 @@ static lks_status add_outputs(struct maker *m)
 
 static void choose_character(struct maker *m)
 {
-    static const int opsets[] = {17, 13, 18, 21, 23, MAX_OPSET, MAX_OPSET};
+    static const int opsets[] = {17, 13, 18, 21, 23, USUAL_OPSET, USUAL_OPSET};
     static const int sizes[] = {400, 400, 400, 400, 400, 1500, 1500, 1500};
     static const char *const special[] = {"one_nan", "one_inf",  "nan",     "inf",  "special",
                                           "zeros",   "denormal", "extreme", "wide", "offset"};
@@ -249,7 +248,7 @@ static void choose_character(struct maker *m)
     struct choices *c = m->choices;
     struct builder *b = &m->growth.builder;
     b->opset =
-        one_time_in(c, 3) ? (int)choose(c, MIN_FUZZ_OPSET, MAX_OPSET) : CHOOSE_FROM(c, opsets);
+        one_time_in(c, 3) ? (int)choose(c, MIN_FUZZ_OPSET, USUAL_OPSET) : CHOOSE_FROM(c, opsets);
     if (m->growth.vocabulary->opset)
         b->opset = m->growth.vocabulary->opset;
     b->specimen.set_count = one_time_in(c, 6) ? 2 : 1;
@@ -268,7 +267,7 @@ static lks_status make(struct maker *m)
     choose_character(m);
     lks_status status = add_steps(m);
     /* A few operators exist only at some opsets. */
-    for (int opset = MAX_OPSET;
+    for (int opset = USUAL_OPSET;
          status == LKS_UNSUPPORTED && !m->growth.vocabulary->opset && opset >= MIN_FUZZ_OPSET;
          opset -= 6) {
         m->step.opset = m->growth.builder.opset = opset;

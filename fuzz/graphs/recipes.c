@@ -34,15 +34,20 @@ const struct recipe operator_recipes[] = {
     {"Acosh", 0, ANY_RANK, "@op(<x!Add(Abs(x), @t(1))>)"},
     {"Erf Shrink", IEEE, ANY_RANK, FROM_ROW},
     {"Celu", F32, ANY_RANK, "Celu(x, alpha=<1!0.5!2>)"},
+    {"Celu", FLOATS, ANY_RANK, "Celu(x, alpha=<1!0.5!2>)", 28},
     {"Add Sub Mul Div", 0, ANY_RANK, "<@op(@other, x)!@op(x, @other)!@op(x, @other)>"},
     {"Div Mod", INTEGERS, ANY_RANK, "@op(x, @source @t[@narrower]~<positive!negative>)", 14},
     {"Mod", FLOATS, ANY_RANK, "Mod(x, @other, fmod=1)"},
+    {"Mod", FLOATS, ANY_RANK, "Mod(x, @other)", 28},
     {"Pow", 0, ANY_RANK,
      "Pow(<x!Abs(x)>, <@t(2)!@t(3)!@t(0.5)!@other!<?12:i32[@narrower]~0..3!x>>)"},
     {"PRelu", WIDE, ANY_RANK, "PRelu(x, @fresh)"},
     {"Max Min Sum Mean", 0, ANY_RANK, FROM_ROW, 8},
     {"Equal", 0, ANY_RANK, "Equal(<x, @other!Sign(x), @t(1)>)", 11},
-    {"BitShift", 0, ANY_RANK, "BitShift(x, @source @t[@narrower]~0..7, direction=<LEFT!RIGHT>)"},
+    {"BitShift", UNSIGNED, ANY_RANK,
+     "BitShift(x, @source @t[@narrower]~0..7, direction=<LEFT!RIGHT>)"},
+    {"BitShift", SIGNED, ANY_RANK,
+     "BitShift(x, @source @t[@narrower]~-2..9, direction=<LEFT!RIGHT>)", 28},
     {"Clip", 0, ANY_RANK,
      "<?11:Clip(x, <_!@scalar~-1..0>, <_!@source @t[]~positive>)!Clip(x, min=-0.5, max=@real)>"},
     {"IsNaN", FLOATS, ANY_RANK, "IsNaN(<x!Sqrt(x)>)"},
@@ -81,6 +86,10 @@ const struct recipe operator_recipes[] = {
     {"CausalConvWithState", NARROW, 3, 3,
      "<k=<#2,4>> y, s = @op(x, const @t[@1,1,$k], <_!const @t[@1]>, <_!@t[@0,@1,$k-1]>, "
      "activation=<none!silu>)"},
+    {"CausalConvWithState", NARROW, 3, 3,
+     "<k=<#1,4>><d=<#2,3>> y, s = @op(x, const @t[@1,1,$k], <_!const @t[@1]>, "
+     "<_!@t[@0,@1,($k-1)*$d]>, dilation=$d)",
+     29},
     {"MatMul", WIDE, WITH_AXIS,
      "MatMul(<x, @source @t[@L,@c]@w!x, @t[@batch @L,@c]@w!x, const @t[@L]@w!"
      "@source @t[@c,@K]@w, x>)"},
@@ -88,6 +97,10 @@ const struct recipe operator_recipes[] = {
      "<m=@c><<a=0><k=@1>!<a=0><k=@1>!<a=1><k=@0>> Gemm(x, <<b=0>@source @t[$k,$m]!"
      "<b=1>@source @t[$m,$k]>@w, <const @t[$m]!@scalar!<?11:_!const @t[1,$m]>>, transA=$a, "
      "transB=$b, <!alpha=@real,> <!beta=@real>)"},
+    {"Gemm", WIDE, WITH_AXIS,
+     "<m=@c><<a=0><k=@L>!<a=1><k=@K>> Gemm(x, <<b=0>@source @t[$k,$m]!<b=1>@source @t[$m,$k]>@w, "
+     "<const @t[$m]!@scalar!_>, transA=$a, transB=$b, <!alpha=@real,> <!beta=@real>)",
+     29},
     {"Einsum", IEEE | INDICES, 2, 2,
      "Einsum(x, <@t[@1,@c]@w, equation='ij,jk->ik'!@t[@c,@1]@w, equation='ij,kj->ki'!"
      "equation='ij->j'!x, equation='ij,ij->i'>)"},
@@ -158,6 +171,8 @@ const struct recipe operator_recipes[] = {
     {"RMSNormalization", 0, WITH_AXIS, "@op(x, <const @t[@L]!const @t[@n,@after], axis=@a>)"},
     {"LpNormalization", 0, WITH_AXIS, "@op(x, axis=@a, p=<2!1>)"},
     {"MeanVarianceNormalization", F32, 4, 4, "@op(x, axes=<[0,2,3]![2,3]![1]>)", 13},
+    {"MeanVarianceNormalization", FLOATS, WITH_AXIS, "@op(x, axes=[@axes], epsilon=<0.001!0.5>)",
+     29},
     {"LRN", 0, 4, 4, "LRN(x, size=<3!1!2!5>, <!alpha=0.5, beta=0.6, bias=2>)"},
     {"Softmax LogSoftmax Hardmax ArgMax ArgMin", 0, WITH_AXIS, FROM_ROW},
     {"ReduceSum", WIDE, WITH_AXIS, REDUCE(13)},
@@ -178,6 +193,10 @@ const struct recipe operator_recipes[] = {
     {"Attention", 0, 4, 4,
      "<h=<@1!1>><n=@c> Attention(x, @t[@0,$h,$n,@3], @t[@0,$h,$n,@c], <_!_!@t[@2,$n]>, "
      "<!is_causal=1,> <!scale=0.3,> <!softcap=2>)"},
+    {"Attention", 0, 4, 4,
+     "<n=@c> Attention(x, @t[@0,@1,$n,@3], @t[@0,@1,$n,@c], <_!@t[@2,$n]>, <!is_causal=1,> "
+     "left_window_size=<#-1,4>, right_window_size=<#-1,2>)",
+     28},
     {"GroupQueryAttention", F32 | TYPE(LKS_FLOAT16), 3, 3,
      "<n=<#0,9>> y, k, v = @op(Concat(x, x, axis=2), x, x, @t[@0,1,$n,@2], @t[@0,1,$n,@2], "
      "i32[@0]~@1-1..$n+@1-1, i32($n+@1), num_heads=2, kv_num_heads=1, <!local_window_size=3,> "
@@ -195,6 +214,10 @@ const struct recipe operator_recipes[] = {
     {"FlexAttention", 0, 4, 4, "<n=@c> @op(x, @t[@0,@1,$n,@3], @t[@0,@1,$n,@c])", 26},
     {"LinearAttention", NARROW, 3, 3,
      "y, s = @op(x, @t[@s], @t[@0,@1,@c], q_num_heads=1, kv_num_heads=1, update_rule=linear)"},
+    {"LinearAttention", NARROW, 3, 3,
+     "<h=<#1,3>> <y, s!y, s, all> = @op(x, @t[@s], @t[@0,@1,$h*@c], q_num_heads=1, kv_num_heads=1, "
+     "v_num_heads=$h, update_rule=linear)",
+     29},
     {"RotaryEmbedding", F32 | TYPE(LKS_FLOAT16), 4, 4,
      "@op(x, <@t[@0,@2,@3/2], @t[@0,@2,@3/2]!const @t[9,@3/2], const @t[9,@3/2], "
      "i64[@0,@2]~0..8>, interleaved=<0!1>)"},
@@ -204,6 +227,7 @@ const struct recipe operator_recipes[] = {
      "<k=<#1,@1>> STFT(Unsqueeze(x, [2]), <#1,4>, <const @t[$k]!_, $k>, onesided=<1!0>)"},
     {"HannWindow HammingWindow BlackmanWindow", FLOATS, MAP,
      "<y = @op(@L, periodic=<1!0>, output_datatype=@t); Mul(x, y)!@op(@c+2)>"},
+    {"HammingWindow", FLOATS, MAP, "@op(@c+2, periodic=<1!0>, alpha=0.6, beta=0.4)", 29},
     {"MelWeightMatrix", F32, WITH_AXIS,
      "<y = @op(<#2,5>, 2*@L-2, 8000, 100.0, 3000.0); MatMul(x, y)!@op(4, 32, 8000, 0.0, 3000.0)>"},
 
@@ -232,6 +256,7 @@ const struct recipe operator_recipes[] = {
     {"CenterCropPad", PLAIN, WITH_AXIS, "CenterCropPad(x, [@c], axes=[@a])"},
     {"DepthToSpace", PLAIN, 4, 4, "DepthToSpace(x, blocksize=<2!2!2!3>, <?11:mode=<DCR!CRD>>)"},
     {"SpaceToDepth", PLAIN, 4, 4, "SpaceToDepth(x, blocksize=<2!2!2!3>)"},
+    {"SpaceToDepth", PLAIN, 4, 4, "SpaceToDepth(x, blocksize=<2!2!2!3>, mode=CRD)", 28},
     {"Trilu", PLAIN, 2, TOP_RANK, "Trilu(x, <_!<#-2,2>>, upper=<1!0>)"},
     {"ReverseSequence", CLASSIC, 2, TOP_RANK,
      "@op(x, <i64[@1]~1..@0!i64[@0]~1..@1, batch_axis=0, time_axis=1>)"},
@@ -240,15 +265,20 @@ const struct recipe operator_recipes[] = {
      "@op(x, @source @index[@before <#1,4>,@after]~@position, axis=@a)"},
     {"GatherND", PLAIN, WITH_AXIS,
      "@op(x, @source <i64[<#1,5>,1]~0..@0-1!i64[@0,2,1]~0..@1-1, batch_dims=1>)", 12},
+    {"GatherND", PLAIN, WITH_AXIS, "@op(x, @source i32[<#1,5>,1]~0..@0-1)", 29},
     {"ScatterElements", PLAIN, WITH_AXIS,
      "@op(x, @index[@before 1,@after]~@position, @t[@before 1,@after]@data, axis=@a)"},
     {"ScatterElements", NUMBERS, WITH_AXIS,
      "@op(x, @index[@s]~@position, @t[@s]@data, axis=@a, reduction=<add!mul!<?18:<max!min>!add>>)",
      16},
+    {"ScatterElements", NUMBERS, WITH_AXIS,
+     "@op(x, @index[@s]~@position, @t[@s]@data, axis=@a, reduction=mean)", 29},
     {"Scatter", IEEE, WITH_AXIS,
      "<?11:!@op(x, @index[@before 1,@after]~@position, @t[@before 1,@after], axis=@a)>"},
     {"ScatterND", NUMBERS, 2, 4,
      "@op(x, i64[1,2]{<#0,@0-1>,<#0,@1-1>}, @t[1,@space]@data, <?16:reduction=<none!add!mul>>)"},
+    {"ScatterND", NUMBERS, 2, 4, "@op(x, @index[5,2]~-1..0, @t[5,@space]@data, reduction=mean)",
+     29},
     {"TensorScatter", PLAIN, 3, 4,
      "@op(x, @t[@batch 1,@L]@data, <_!i64[@0]~0..@K-1>, mode=<linear!circular>)"},
     {"Compress", CLASSIC, WITH_AXIS, "Compress(x, @source bool[@n], <axis=@a!>)"},

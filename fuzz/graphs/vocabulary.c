@@ -1,5 +1,6 @@
 #include "fuzz/graphs/vocabulary.h"
 
+#include "conformance/generator/builder.h"
 #include "model/limits.h"
 #include "ref/table.h"
 
@@ -33,6 +34,12 @@ static bool lists(const char *list, const struct op *op)
     return false;
 }
 
+/* What only a newer opset has is left out, so that it changes no graph of the usual ones. */
+static bool is_too_new(const struct vocabulary *v, int since)
+{
+    return since > max64(v->opset, USUAL_OPSET);
+}
+
 static lks_status add_word(struct vocabulary *v, const struct op *op, lks_error *err)
 {
     int known = names_get(&v->names, op->name);
@@ -47,7 +54,7 @@ static lks_status add_word(struct vocabulary *v, const struct op *op, lks_error 
         return error_status(err);
     word->op = op;
     for (const struct recipe *recipe = operator_recipes; recipe->ops; recipe++) {
-        if (!lists(recipe->ops, op))
+        if (!lists(recipe->ops, op) || is_too_new(v, recipe->since))
             continue;
         assert(word->recipe_count < MAX_RECIPES);
         word->recipes[word->recipe_count++] = recipe;
@@ -55,6 +62,18 @@ static lks_status add_word(struct vocabulary *v, const struct op *op, lks_error 
     if (word->recipe_count == 0)
         word->recipes[word->recipe_count++] = &row_recipe;
     return names_put(&v->names, &v->arena, op->name, v->count - 1, err);
+}
+
+static lks_status refuse_name(const char *name, size_t length, lks_error *err)
+{
+    for (int row = 0; row < op_row_count(); row++) {
+        const struct op *op = op_row_at(row).f32;
+        if (names_op(name, length, op))
+            return FAIL(err, LKS_INVALID, "%s is generated only with --opset %d or later", op->name,
+                        op->since);
+    }
+    return FAIL(err, LKS_INVALID, "there is no operator '%.*s'; see docs/operators.md", (int)length,
+                name);
 }
 
 static lks_status check_listed(const struct vocabulary *v, const char *ops, lks_error *err)
@@ -65,8 +84,7 @@ static lks_status check_listed(const struct vocabulary *v, const char *ops, lks_
         while (w < v->count && !names_op(name, length, v->words[w].op))
             w++;
         if (w == v->count)
-            return FAIL(err, LKS_INVALID, "there is no operator '%.*s'; see docs/operators.md",
-                        (int)length, name);
+            return refuse_name(name, length, err);
     }
     return LKS_OK;
 }
@@ -90,7 +108,7 @@ lks_status vocabulary_create(struct vocabulary *v, const char *ops, int opset, l
                     MIN_FUZZ_OPSET, MAX_OPSET, opset);
     for (int row = op_row_count() - 1; row >= 0; row--) {
         const struct op *op = op_row_at(row).f32;
-        if (ops ? lists(ops, op) : is_standard(op))
+        if ((ops ? lists(ops, op) : is_standard(op)) && !is_too_new(v, op->since))
             TRY(add_word(v, op, err));
     }
     if (ops)

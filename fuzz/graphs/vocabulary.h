@@ -21,7 +21,7 @@ struct vocabulary {
     struct word *words; /* in order of name */
     int count;
     struct names names;
-    int opset; /* of every graph, or 0 to draw one for each */
+    int opset; /* of every graph, or 0 to draw one up to USUAL_OPSET for each */
 };
 
 /* `ops` is names with commas between, or NULL for the whole operator table. */

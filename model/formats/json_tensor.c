@@ -18,6 +18,9 @@ lks_status dtype_from_json(const cJSON *object, lks_dtype *dtype, lks_error *err
     const char *name;
     TRY(json_get_string(object, "type", nullptr, &name, err));
     *dtype = dtype_named(name);
+    for (int number = DTYPE_COUNT; dtype_lacked(number); number++)
+        if (strcmp(name, dtype_lacked(number)) == 0)
+            return FAIL(err, LKS_UNSUPPORTED, "type %s is not supported", name);
     if (*dtype == LKS_UNDEFINED)
         return FAIL(err, LKS_INVALID, "unknown type \"%s\"; types are named like float32 and int64",
                     name);

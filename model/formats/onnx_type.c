@@ -7,6 +7,8 @@
 
 lks_status onnx_dtype(int64_t number, lks_dtype *dtype, lks_error *err)
 {
+    if (dtype_lacked(number))
+        return FAIL(err, LKS_UNSUPPORTED, "type %s is not supported", dtype_lacked(number));
     if (number < 0 || number >= DTYPE_COUNT)
         return FAIL(err, LKS_UNSUPPORTED, "ONNX's element type %" PRId64 " is not supported",
                     number);

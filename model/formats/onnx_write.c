@@ -216,7 +216,7 @@ static void write_graph(struct writer *w, int field, const struct graph *graph)
 /* The oldest that has the opset's types, so that as many readers as possible accept the file. */
 static int ir_version(int opset)
 {
-    static const int first_opsets[] = {15, 19, 21, 23, 24, 25};
+    static const int first_opsets[] = {15, 19, 21, 23, 24, 25, 28};
     int version = 7;
     for (int i = 0; i < COUNT_OF(first_opsets); i++)
         version += opset >= first_opsets[i];

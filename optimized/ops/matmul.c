@@ -69,12 +69,20 @@ static bool matmul(struct builder *b)
     return true;
 }
 
+struct slot gemm_left(const struct builder *b, struct slot a)
+{
+    return a.rank == 1 ? slot_insert_axis(a, 0) : attr_of(b->call, "transA")->i ? transposed(a) : a;
+}
+
 static bool gemm(struct builder *b)
 {
     float alpha = attr_of(b->call, "alpha")->f, beta = attr_of(b->call, "beta")->f;
-    struct slot left = attr_of(b->call, "transA")->i ? transposed(*b->in[0]) : *b->in[0];
+    if (b->in[0]->rank > MAX_PRODUCT_RANK)
+        return false;
     struct slot right = attr_of(b->call, "transB")->i ? transposed(*b->in[1]) : *b->in[1];
-    struct slot y = multiply_slots(b, left, right);
+    struct slot y = multiply_slots(b, gemm_left(b, *b->in[0]), right);
+    if (b->in[0]->rank == 1)
+        y = reshaped(b, y, 1, b->call->out->dims);
     if (alpha != 1)
         y = map2(b, MAP_mul, y, scalar(b, alpha));
     if (b->in[2] && beta == 1)

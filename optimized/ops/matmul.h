@@ -14,5 +14,7 @@ struct slot multiply_as(struct builder *b, enum tile_kind kind, struct slot left
                         struct slot right);
 /* Swaps the last two axes. */
 struct slot transposed(struct slot matrices);
+/* A Gemm's A after transA, with at least two axes. */
+struct slot gemm_left(const struct builder *b, struct slot a);
 
 #endif

@@ -142,7 +142,8 @@ static bool mean_variance_norm(struct builder *b)
     if (!axes)
         return false;
     struct moments m = moments_of(b, line_up(b, *b->in[0], axes));
-    struct slot divisor = map2(b, MAP_add, map1(b, MAP_sqrt, m.variance), scalar(b, 1e-9f));
+    struct slot divisor =
+        map2(b, MAP_add, map1(b, MAP_sqrt, m.variance), scalar(b, attr_of(b->call, "epsilon")->f));
     b->out[0] = map2(b, MAP_div, map2(b, MAP_sub, *b->in[0], m.mean), divisor);
     return true;
 }

@@ -156,10 +156,9 @@ static bool matmul(struct builder *b)
 static bool gemm(struct builder *b)
 {
     struct integer_product p;
-    if (!open_product(b, &p))
+    if (!open_product(b, &p) || p.x.values.rank > MAX_PRODUCT_RANK)
         return false;
-    if (attr_of(b->call, "transA")->i)
-        p.x.values = transposed(p.x.values);
+    p.x.values = gemm_left(b, p.x.values);
     if (attr_of(b->call, "transB")->i)
         p.w.values = transposed(p.w.values);
     p.w.zero = as_list(b, p.w.zero);

@@ -124,7 +124,8 @@ static bool depth_to_space(struct builder *b)
 
 static bool space_to_depth(struct builder *b)
 {
-    struct depth_blocks blocks = {attr_of(b->call, "blocksize")->i, 1, b->in[0]->dims[1]};
+    struct depth_blocks blocks;
+    must(b, space_to_depth_blocks(b->call, &blocks));
     b->out[0] = new_slot_along(b, b->call->out, 1);
     copy_into(b, as_depths(b->out[0], blocks), as_blocks(*b->in[0], blocks.size));
     return true;

@@ -17,6 +17,13 @@ lks_status multiply_stacks_f32(const struct call *c, const lks_tensor *a, const 
 lks_status multiply_stacks_f64(const struct call *c, const lks_tensor *a, const lks_tensor *b,
                                const lks_tensor *y);
 
+/* The product of the operands that gemm_of gives, into `y`, which has the type of A. */
+#define multiply_gemm REAL_NAME(multiply_gemm)
+lks_status multiply_gemm_f32(const struct call *c, struct matrix a, struct matrix b,
+                             const lks_tensor *y);
+lks_status multiply_gemm_f64(const struct call *c, struct matrix a, struct matrix b,
+                             const lks_tensor *y);
+
 /* Conv. `bias` may be NULL. */
 #define convolve REAL_NAME(convolve)
 lks_status convolve_f32(const struct call *c, const struct convolution *conv, const float *x,

@@ -154,7 +154,11 @@ static lks_status causal_conv_shape(struct call *c)
     REQUIRE(c, x->rank == 3 && weights->rank == 3 && weights->dims[2] > 0,
             "the input %s and the weight %s must have 3 axes, and the kernel a tap",
             tensor_text(x).text, tensor_text(weights).text);
+    int64_t dilation = attr_of(c, "dilation")->i;
+    REQUIRE(c, dilation > 0, "dilation must be positive, but is %lld", (long long)dilation);
     lks_tensor state = {x->dtype, 3, {x->dims[0], x->dims[1], weights->dims[2] - 1}};
+    TRY(scale_dim(c, &state.dims[2], dilation));
+    TRY(tensor_validate(&state, c->err));
     TRY(require_shape(c, 1, 3, (int64_t[]){x->dims[1], 1, weights->dims[2]}));
     TRY(require_shape(c, 2, 1, &x->dims[1]));
     TRY(require_shape(c, 3, 3, state.dims));
@@ -170,7 +174,8 @@ static lks_status causal_conv_shape(struct call *c)
 static lks_status causal_conv(struct call *c)
 {
     const lks_tensor *x = c->in[0];
-    int64_t length = x->dims[2], taps = c->in[1]->dims[2], past = taps - 1;
+    int64_t length = x->dims[2], taps = c->in[1]->dims[2];
+    int64_t dilation = taps > 1 ? attr_of(c, "dilation")->i : 1, past = (taps - 1) * dilation;
     lks_tensor joined = {REAL_DTYPE, 3, {x->dims[0], x->dims[1], past + length}};
     real *sequence, *y = c->out[0].data;
     int activation;
@@ -190,7 +195,7 @@ static lks_status causal_conv(struct call *c)
                             .out = {length},
                             .kernel = {taps},
                             .stride = {1},
-                            .dilation = {1},
+                            .dilation = {dilation},
                             .in_count = past + length,
                             .out_count = length,
                             .taps = taps};
@@ -210,7 +215,7 @@ OP_TABLE(conv) = {
                 {"weight", FLOATS, SAME_TYPE},
                 {"bias", FLOATS, SAME_TYPE | OPTIONAL},
                 {"past_state", FLOATS, SAME_TYPE | OPTIONAL}},
-     .outputs = 2, .attrs = {{STRING_ATTR("activation", "none")}}, .shape = causal_conv_shape,
-     .run = causal_conv},
+     .outputs = 2, .attrs = {{STRING_ATTR("activation", "none")}, {INT_ATTR("dilation", 1)}},
+     .shape = causal_conv_shape, .run = causal_conv},
     {0},
 };

@@ -4,13 +4,26 @@
 #include "ref/rules/attention.h"
 #include "ref/rules/operands.h"
 
+#include <string.h>
+
+/* Each head of values has a state. Neighbouring queries may share one, or it may share its key. */
 static lks_status read_heads(const struct call *c, struct heads *q, struct heads *k,
                              struct heads *v)
 {
     TRY(heads_of(c, c->in[QUERY], "q_num_heads", q));
     TRY(heads_of(c, c->in[KEY], "kv_num_heads", k));
-    TRY(heads_of(c, c->in[VALUE], "kv_num_heads", v));
-    return heads_agree(c, q, k, v);
+    int64_t count = attr_of(c, "v_num_heads")->i;
+    REQUIRE(
+        c,
+        count == 0 ||
+            (count > 0 && count % k->heads == 0 && q->heads == k->heads && c->in[VALUE]->rank == 3),
+        "v_num_heads is %lld, but must be 0, or a multiple of kv_num_heads with as many heads of "
+        "queries as of keys and a value of 3 axes",
+        (long long)count);
+    TRY(heads_of(c, c->in[VALUE], count ? "v_num_heads" : "kv_num_heads", v));
+    struct heads grouped = *v;
+    grouped.heads = count ? k->heads : v->heads;
+    return heads_agree(c, q, k, &grouped);
 }
 
 enum { PAST_STATE = 3, DECAY, BETA };
@@ -39,13 +52,16 @@ static lks_status linear_attention_shape(struct call *c)
             tensor_text(q.tensor).text, tensor_text(k.tensor).text);
     lks_tensor state = {c->in[c->in[PAST_STATE] ? PAST_STATE : QUERY]->dtype,
                         4,
-                        {k.batch, k.heads, k.size, v.size}};
+                        {k.batch, v.heads, k.size, v.size}};
     TRY(tensor_validate(&state, c->err));
     TRY(require_shape(c, PAST_STATE, 4, state.dims));
-    TRY(check_gate(c, DECAY, rule & 1, k.heads, k.heads * k.size));
-    TRY(check_gate(c, BETA, rule & 2, k.heads, 1));
+    TRY(check_gate(c, DECAY, rule & 1, v.heads, v.heads * k.size));
+    TRY(check_gate(c, BETA, rule & 2, v.heads, 1));
     if (c->out_count > 1)
         c->out[1] = state;
+    if (c->out_count > 2)
+        c->out[2] = (lks_tensor){state.dtype, 5, {k.batch, k.length, v.heads, k.size, v.size}};
+    q.heads = max64(q.heads, v.heads);
     return heads_resized(c, &q, v.size, &c->out[0]);
 }
 
@@ -60,16 +76,16 @@ static lks_status update_state(const struct call *c, const struct heads *k, cons
                                const int64_t at[3], struct matrix state, real *update)
 {
     int64_t sample = at[0], head = at[1], t = at[2], token = sample * k->length + t;
-    struct matrix key = matrix_rows(head_matrix(k, sample, head), t, 1);
+    struct matrix key = matrix_rows(head_matrix(k, sample, head / (v->heads / k->heads)), t, 1);
     const real *value = matrix_row(head_matrix(v, sample, head), t);
     for (int64_t i = 0; c->in[DECAY] && i < k->size; i++) {
         real factor =
-            real_exp(gate_at(c->in[DECAY], token, head * k->size + i, k->heads * k->size));
+            real_exp(gate_at(c->in[DECAY], token, head * k->size + i, v->heads * k->size));
         for (int64_t j = 0; j < v->size; j++)
             matrix_row(state, i)[j] *= factor;
     }
     if (c->in[BETA]) {
-        real beta = gate_at(c->in[BETA], token, head, k->heads);
+        real beta = gate_at(c->in[BETA], token, head, v->heads);
         TRY(multiply(c, key, state, matrix_dense(update, 1, v->size)));
         for (int64_t j = 0; j < v->size; j++)
             update[j] = beta * (value[j] - update[j]);
@@ -88,22 +104,26 @@ static lks_status linear_attention(struct call *c)
     struct heads q, k, v;
     real *states = c->out_count > 1 ? c->out[1].data : nullptr, *update, *out = c->out[0].data;
     TRY(read_heads(c, &q, &k, &v));
-    struct heads y = {&c->out[0], q.batch, q.heads, q.length, v.size};
-    int64_t state_count = k.batch * k.heads * k.size * v.size, group = q.heads / k.heads;
+    struct heads y = {&c->out[0], q.batch, max64(q.heads, v.heads), q.length, v.size};
+    int64_t area = k.size * v.size, state_count = v.batch * v.heads * area,
+            group = y.heads / v.heads;
     TRY(SCRATCH(c, update, v.size));
     if (!states)
         TRY(SCRATCH(c, states, state_count));
     for (int64_t i = 0; i < state_count; i++)
         states[i] = c->in[PAST_STATE] ? optional_reals(c, PAST_STATE)[i] : 0;
 
-    for (int64_t n = 0; n < k.batch * k.heads; n++) {
-        int64_t sample = n / k.heads, head = n % k.heads;
-        struct matrix state = matrix_dense(states + n * k.size * v.size, k.size, v.size);
+    for (int64_t n = 0; n < v.batch * v.heads; n++) {
+        int64_t sample = n / v.heads, head = n % v.heads;
+        struct matrix state = matrix_dense(states + n * area, k.size, v.size);
         for (int64_t t = 0; t < k.length; t++) {
             TRY(update_state(c, &k, &v, (int64_t[]){sample, head, t}, state, update));
+            if (c->out_count > 2)
+                memcpy(tensor_at(&c->out[2], ((sample * k.length + t) * v.heads + head) * area),
+                       state.data, (size_t)area * sizeof(real));
             for (int64_t h = head * group; h < (head + 1) * group; h++)
-                TRY(multiply(c, matrix_rows(head_matrix(&q, sample, h), t, 1), state,
-                             matrix_rows(head_matrix(&y, sample, h), t, 1)));
+                TRY(multiply(c, matrix_rows(head_matrix(&q, sample, h / (y.heads / q.heads)), t, 1),
+                             state, matrix_rows(head_matrix(&y, sample, h), t, 1)));
         }
     }
     real scale =
@@ -121,12 +141,13 @@ OP_TABLE(linear_attention) = {
                 {"past_state", FLOATS, OPTIONAL},
                 {"decay", FLOATS, OPTIONAL | SAME_TYPE},
                 {"beta", FLOATS, OPTIONAL | SAME_TYPE}},
-     .outputs = 2,
+     .outputs = 3,
      .attrs = {{INT_ATTR("q_num_heads", 0), .required = true},
                {INT_ATTR("kv_num_heads", 0), .required = true},
                {STRING_ATTR("update_rule", "gated_delta")},
                {FLOAT_ATTR("scale", 0)},
-               {INT_ATTR("chunk_size", 64)}},
+               {INT_ATTR("chunk_size", 64)},
+               {INT_ATTR("v_num_heads", 0)}},
      .shape = linear_attention_shape, .run = linear_attention},
     {0},
 };

@@ -77,15 +77,16 @@ static lks_status bitwise(struct call *c)
     return LKS_OK;
 }
 
-/* A shift by the type's width or more gives 0. */
+/* A negative count, or one of the type's width or more, shifts every bit out. */
 static integer shift_left(integer x, integer count)
 {
-    return count < 64 ? x << count : 0;
+    return count >= 0 && count < 64 ? (uint64_t)x << count : 0;
 }
 
+/* The sign fills the bits that fall vacant. */
 static integer shift_right(integer x, integer count)
 {
-    return count < 64 ? x >> count : 0;
+    return x >> (count >= 0 && count < 64 ? count : 64);
 }
 
 static const char *const directions[] = {"LEFT", "RIGHT", nullptr};
@@ -159,7 +160,7 @@ OP_TABLE(logic) = {
     {"BitwiseAnd", .since = 18, BITWISE(INTEGERS, both)},
     {"BitwiseOr", .since = 18, BITWISE(INTEGERS, either)},
     {"BitwiseXor", .since = 18, BITWISE(INTEGERS, just_one)},
-    {"BitShift", .since = 11, PAIR(UNSIGNED),
+    {"BitShift", .since = 11, PAIR(INTEGERS),
      .attrs = {{ATTR("direction", ATTR_STRING), .required = true}}, .shape = shift_shape,
      .run = shift},
     {"Where", .since = 9, .inputs = {{"condition", BOOLS}, {"X", ANY_TYPE}, {"Y", ANY_TYPE}},

@@ -1,6 +1,7 @@
 /* Matrix products. */
 #include "ref/ops/chain.h"
 #include "ref/ops/contraction.h"
+#include "ref/rules/elementwise.h"
 
 /* `count` columns of b and y, from `first` on. */
 struct columns {
@@ -120,6 +121,17 @@ static lks_status matmul(struct call *c)
     return multiply_stacks(c, c->in[0], c->in[1], &c->out[0]);
 }
 
+lks_status multiply_gemm(const struct call *c, struct matrix a, struct matrix b,
+                         const lks_tensor *y)
+{
+    lks_tensor stack = {.dtype = y->dtype, .data = a.data};
+    for (int64_t row = 0; row * b.columns < tensor_count(y); row += a.rows) {
+        a.data = tensor_at(&stack, row * a.columns);
+        TRY(multiply_as(c, y->dtype, a, b, tensor_at(y, row * b.columns)));
+    }
+    return LKS_OK;
+}
+
 static lks_status gemm_shape(struct call *c)
 {
     struct matrix operands[2];
@@ -152,16 +164,13 @@ static lks_status gemm(struct call *c)
     const lks_tensor *addend = beta != 0 ? c->in[2] : nullptr, *out = &c->out[0];
     struct matrix operands[2];
     lks_tensor shape;
-    int64_t steps[2] = {0};
     TRY(gemm_of(c, c->in[0], c->in[1], addend, operands, &shape));
-    TRY(multiply_as(c, out->dtype, operands[0], within(c->in[1], operands[1]), out->data));
-    if (addend)
-        broadcast_strides(addend, 2, steps);
+    TRY(multiply_gemm(c, operands[0], within(c->in[1], operands[1]), out));
 
     real *y = out->data;
-    for (int64_t i = 0, n = 0; i < out->dims[0]; i++)
-        for (int64_t j = 0; j < out->dims[1]; j++, n++) {
-            int64_t at = i * steps[0] + j * steps[1];
+    for (struct rows r = rows_of(out, addend, nullptr, nullptr); rows_next(&r);)
+        for (int64_t i = 0; i < r.length; i++) {
+            int64_t n = r.start + i, at = row_at(&r, 0, i);
             if (out->dtype != REAL_DTYPE)
                 scale_integer(out, n, alpha, beta, addend, at);
             else if (addend)

@@ -274,7 +274,7 @@ static lks_status mean_variance_shape(struct call *c)
     return same_as_input(c);
 }
 
-/* y = (x - mean) / (sqrt(variance) + 1e-9) */
+/* y = (x - mean) / (sqrt(variance) + epsilon) */
 static lks_status mean_variance_norm(struct call *c)
 {
     uint32_t axes;
@@ -285,7 +285,7 @@ static lks_status mean_variance_norm(struct call *c)
         const real *x = l.x.data;
         real *y = l.y.data;
         struct moments m = moments_of(x, l.length);
-        real deviation = real_sqrt(m.variance) + 1e-9f;
+        real deviation = real_sqrt(m.variance) + attr_of(c, "epsilon")->f;
         for (int64_t i = 0; i < l.length; i++)
             y[i] = (x[i] - m.mean) / deviation;
     }
@@ -393,7 +393,8 @@ OP_TABLE(norm) = {
      SKIP_NORM({"beta", FLOATS, OPTIONAL | SAME_TYPE}, {"bias", FLOATS, OPTIONAL | SAME_TYPE})},
     {"SkipSimplifiedLayerNormalization", SKIP_NORM({"bias", FLOATS, OPTIONAL | SAME_TYPE})},
     {"MeanVarianceNormalization", .since = 9, .inputs = {{"X", FLOATS}},
-     .attrs = {{ATTR("axes", ATTR_INTS)}}, .shape = mean_variance_shape, .run = mean_variance_norm},
+     .attrs = {{ATTR("axes", ATTR_INTS)}, {FLOAT_ATTR("epsilon", 1e-9f)}},
+     .shape = mean_variance_shape, .run = mean_variance_norm},
     {"LpNormalization", .since = 1, .inputs = {{"input", FLOATS}},
      .attrs = {{INT_ATTR("axis", -1)}, {INT_ATTR("p", 2)}}, .shape = lp_shape, .run = lp_norm},
     {"LRN", .since = 1, .inputs = {{"X", FLOATS}},

@@ -7,6 +7,7 @@
  */
 #include "ref/ops/contraction.h"
 #include "ref/rules/convert.h"
+#include "ref/rules/elementwise.h"
 #include "ref/rules/operands.h"
 #include "ref/rules/quantized.h"
 
@@ -156,22 +157,19 @@ static lks_status gemm_run(struct call *c)
     struct quantized_product p;
     struct matrix operands[2];
     lks_tensor a, b, y, sums;
-    int64_t steps[2] = {0};
     float alpha = attr_of(c, "alpha")->f;
     TRY(gemm_operands(c, &p, &y));
     TRY(center(c, &p.a, &a));
     TRY(center(c, &p.b, &b));
     TRY(scratch_like(c, &y, LKS_FLOAT64, &sums));
     TRY(gemm_of(c, &a, &b, nullptr, operands, &y));
-    TRY(multiply_f64(c, operands[0], operands[1], matrix_dense(sums.data, y.dims[0], y.dims[1])));
+    TRY(multiply_gemm_f64(c, operands[0], operands[1], &sums));
 
-    if (p.bias)
-        broadcast_strides(p.bias, 2, steps);
-    for (int64_t i = 0, n = 0; i < y.dims[0]; i++)
-        for (int64_t j = 0; j < y.dims[1]; j++, n++)
+    for (struct rows r = rows_of(&y, p.bias, nullptr, nullptr); rows_next(&r);)
+        for (int64_t i = 0, n = r.start; i < r.length; i++, n++)
             finish(&p, &c->out[0], n, ((double *)sums.data)[n],
-                   p.bias ? tensor_int(p.bias, i * steps[0] + j * steps[1]) : 0,
-                   quantized_scale(&p, alpha, 0, j));
+                   p.bias ? tensor_int(p.bias, row_at(&r, 0, i)) : 0,
+                   quantized_scale(&p, alpha, 0, n % operands[1].columns));
     return LKS_OK;
 }
 

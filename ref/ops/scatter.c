@@ -2,12 +2,13 @@
 #include "ref/real.h"
 #include "ref/rules/copy.h"
 #include "ref/rules/indexing.h"
+#include "ref/rules/integer.h"
 
-enum reduction { NONE, ADD, MUL, MAX, MIN };
+enum reduction { NONE, ADD, MUL, MAX, MIN, MEAN };
 
 static lks_status reduction_of(const struct call *c, int *reduction)
 {
-    static const char *const names[] = {"none", "add", "mul", "max", "min", nullptr};
+    static const char *const names[] = {"none", "add", "mul", "max", "min", "mean", nullptr};
     *reduction = NONE;
     return attr_find(c, "reduction") ? attr_choice(c, "reduction", names, reduction) : LKS_OK;
 }
@@ -49,12 +50,69 @@ static void update_run(int reduction, const lks_tensor *y, int64_t to, const lks
     }
 }
 
+/* Terms scaled by this cannot overflow their sum. */
+#define SHRINK 0x1p-64
+
+/* The terms of one mean. Floats add in order, in double. */
+struct terms {
+    union {
+        integer whole;
+        struct {
+            double sum, shrunk;
+        };
+    };
+    int64_t count;
+};
+
+static void add_term(struct terms *terms, const lks_tensor *t, int64_t i)
+{
+    if (t->dtype == REAL_DTYPE) {
+        double x = ((const real *)t->data)[i];
+        terms->sum = terms->count ? terms->sum + x : x;
+        terms->shrunk += x * SHRINK;
+    } else {
+        terms->whole += tensor_integer(t, i);
+    }
+    terms->count++;
+}
+
+/* Integers round down. */
+static void store_mean(const struct terms *terms, const lks_tensor *y, int64_t i)
+{
+    double count = (double)terms->count;
+    if (y->dtype == REAL_DTYPE)
+        ((real *)y->data)[i] =
+            (real)(isfinite(terms->sum) ? terms->sum / count : terms->shrunk / count / SHRINK);
+    else
+        tensor_set_integer(y, i, terms->whole / terms->count - (terms->whole % terms->count < 0));
+}
+
+/* Each element of y is the mean of that of the data and of all its updates. */
+static lks_status scatter_mean(struct call *c, const struct indexing *indexing)
+{
+    int64_t count = tensor_count(c->out);
+    struct terms *terms;
+    TRY(SCRATCH(c, terms, count));
+    for (int64_t i = 0; i < count; i++)
+        add_term(&terms[i], c->in[0], i);
+    for (int64_t i = 0; i < indexing->count; i++) {
+        int64_t offset;
+        TRY(indexing->locate(c, indexing, i, &offset));
+        for (int64_t j = 0; j < indexing->run; j++)
+            add_term(&terms[offset + j], c->in[2], i * indexing->run + j);
+    }
+    for (int64_t i = 0; i < count; i++)
+        store_mean(&terms[i], c->out, i);
+    return LKS_OK;
+}
+
 static lks_status scatter_shape(struct call *c)
 {
     struct indexing indexing;
     int reduction;
     TRY(reduction_of(c, &reduction));
     TRY(indexing_of(c, &indexing));
+    REQUIRE(c, reduction != MEAN || c->in[0]->dtype != LKS_BOOL, "bools have no mean");
     REQUIRE(c, tensor_same_shape(c->in[2], &indexing.picked),
             "updates is %s, but the indices pick %s", tensor_text(c->in[2]).text,
             tensor_text(&indexing.picked).text);
@@ -72,6 +130,8 @@ static lks_status scatter(struct call *c)
     int reduction;
     TRY(reduction_of(c, &reduction));
     TRY(indexing_of(c, &indexing));
+    if (reduction == MEAN)
+        return scatter_mean(c, &indexing);
     copy_run(y, 0, c->in[0], 0, tensor_count(y));
     for (int64_t i = 0; i < indexing.count; i++) {
         int64_t offset;

@@ -187,14 +187,23 @@ static lks_status window_shape(struct call *c)
 }
 
 /* y[n] = a0 - a1 cos(2 pi n / N) + a2 cos(4 pi n / N), where N is the size, less 1 if symmetric. */
-static lks_status cosine_window(struct call *c)
+static lks_status sum_cosines(struct call *c, const double a[3])
 {
-    const double *a = c->op->detail;
     int64_t size = c->out[0].dims[0], period = attr_of(c, "periodic")->i ? size : size - 1;
     for (int64_t n = 0; n < size; n++)
         tensor_set_double(&c->out[0], n,
                           a[0] - a[1] * cos_of_turn(n, period) + a[2] * cos_of_turn(2 * n, period));
     return LKS_OK;
+}
+
+static lks_status cosine_window(struct call *c)
+{
+    return sum_cosines(c, c->op->detail);
+}
+
+static lks_status hamming_window(struct call *c)
+{
+    return sum_cosines(c, (double[]){attr_of(c, "alpha")->f, attr_of(c, "beta")->f, 0});
 }
 
 static const double hann[] = {0.5, 0.5, 0}, hamming[] = {25.0 / 46, 21.0 / 46, 0};
@@ -272,6 +281,12 @@ OP_TABLE(signal) = {
      .attrs = {{INT_ATTR("onesided", 1)}}, .shape = stft_shape, .run = stft, .opaque = true},
     {"HannWindow", COSINE_WINDOW(hann)},
     {"HammingWindow", COSINE_WINDOW(hamming)},
+    {"HammingWindow", .since = 29, .inputs = {{"size", INDICES, SHAPING}},
+     .attrs = {{INT_ATTR("periodic", 1)},
+               {INT_ATTR("output_datatype", LKS_FLOAT32)},
+               {FLOAT_ATTR("alpha", 0.54f)},
+               {FLOAT_ATTR("beta", 0.46f)}},
+     .shape = window_shape, .run = hamming_window, .opaque = true},
     {"BlackmanWindow", COSINE_WINDOW(blackman)},
     {"MelWeightMatrix", .since = 17,
      .inputs = {{"num_mel_bins", INDICES, SHAPING},

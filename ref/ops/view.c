@@ -114,14 +114,17 @@ static lks_status depth_to_space(const struct call *c, lks_tensor *y, struct vie
     return LKS_OK;
 }
 
-/* y[n, (i * b + j) * C + k, h, w] = x[n, k, h * b + i, w * b + j], where x has C channels. */
+/*
+ * x[n, k, h * b + i, w * b + j] goes to y[n, (i * b + j) * C + k, h, w] in mode DCR, where x has C
+ * channels, and to y[n, (k * b + i) * b + j, h, w] in mode CRD.
+ */
 static lks_status space_to_depth(const struct call *c, lks_tensor *y, struct view *view)
 {
     const lks_tensor *x = c->in[0];
-    int64_t b = attr_of(c, "blocksize")->i;
-    REQUIRE(c, x->rank == 4 && b > 0 && x->dims[2] % b == 0 && x->dims[3] % b == 0,
-            "%s is not an image made of blocks of %lld x %lld", tensor_text(x).text, (long long)b,
-            (long long)b);
+    struct depth_blocks blocks;
+    TRY(space_to_depth_blocks(c, &blocks));
+    int64_t b = blocks.size, plane = tensor_span(x, 2, 4);
+    bool channel_first = blocks.channel_stride > 1;
     for (int d = 2; d < 4; d++) {
         TRY(scale_dim(c, &y->dims[1], b));
         y->dims[d] /= b;
@@ -129,9 +132,12 @@ static lks_status space_to_depth(const struct call *c, lks_tensor *y, struct vie
     if (tensor_count(x) == 0)
         return LKS_OK;
     add_axis(view, x->dims[0], tensor_span(x, 1, 4));
+    if (channel_first)
+        add_axis(view, x->dims[1], plane);
     add_axis(view, b, x->dims[3]);
     add_axis(view, b, 1);
-    add_axis(view, x->dims[1], tensor_span(x, 2, 4));
+    if (!channel_first)
+        add_axis(view, x->dims[1], plane);
     add_axis(view, y->dims[2], b * x->dims[3]);
     add_axis(view, y->dims[3], b);
     return LKS_OK;
@@ -166,6 +172,7 @@ OP_TABLE(view) = {
      .attrs = {{ATTR("blocksize", ATTR_INT), .required = true}, {STRING_ATTR("mode", "DCR")}},
      VIEW(depth_to_space)},
     {"SpaceToDepth", .since = 1, .inputs = {{"input", ANY_TYPE}},
-     .attrs = {{ATTR("blocksize", ATTR_INT), .required = true}}, VIEW(space_to_depth)},
+     .attrs = {{ATTR("blocksize", ATTR_INT), .required = true}, {STRING_ATTR("mode", "DCR")}},
+     VIEW(space_to_depth)},
     {0},
 };

@@ -61,13 +61,14 @@ lks_status transpose_perm(const struct call *c, int perm[LKS_MAX_RANK])
     return LKS_OK;
 }
 
+static const char *const depth_modes[] = {"DCR", "CRD", nullptr};
+
 lks_status depth_to_space_blocks(const struct call *c, struct depth_blocks *blocks)
 {
-    static const char *const modes[] = {"DCR", "CRD", nullptr};
     const lks_tensor *x = c->in[0];
     int64_t size = attr_of(c, "blocksize")->i, area = size;
     int channel_first;
-    TRY(attr_choice(c, "mode", modes, &channel_first));
+    TRY(attr_choice(c, "mode", depth_modes, &channel_first));
     REQUIRE(c, x->rank == 4, "the input must have 4 axes, but is %s", tensor_text(x).text);
     REQUIRE(c, size > 0, "blocksize must be positive, but is %lld", (long long)size);
     TRY(scale_dim(c, &area, size));
@@ -75,6 +76,21 @@ lks_status depth_to_space_blocks(const struct call *c, struct depth_blocks *bloc
             (long long)x->dims[1], (long long)size, (long long)size);
     *blocks = channel_first ? (struct depth_blocks){size, area, 1}
                             : (struct depth_blocks){size, 1, x->dims[1] / area};
+    return LKS_OK;
+}
+
+lks_status space_to_depth_blocks(const struct call *c, struct depth_blocks *blocks)
+{
+    const lks_tensor *x = c->in[0];
+    int64_t size = attr_of(c, "blocksize")->i, area = size;
+    int channel_first;
+    TRY(attr_choice(c, "mode", depth_modes, &channel_first));
+    REQUIRE(c, x->rank == 4 && size > 0 && x->dims[2] % size == 0 && x->dims[3] % size == 0,
+            "%s is not an image made of blocks of %lld x %lld", tensor_text(x).text,
+            (long long)size, (long long)size);
+    TRY(scale_dim(c, &area, size));
+    *blocks = channel_first ? (struct depth_blocks){size, area, 1}
+                            : (struct depth_blocks){size, 1, x->dims[1]};
     return LKS_OK;
 }
 

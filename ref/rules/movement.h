@@ -27,6 +27,8 @@ struct depth_blocks {
 };
 
 lks_status depth_to_space_blocks(const struct call *c, struct depth_blocks *blocks);
+/* The same relation for SpaceToDepth, with input and output exchanged. */
+lks_status space_to_depth_blocks(const struct call *c, struct depth_blocks *blocks);
 
 enum pad_mode { PAD_CONSTANT, PAD_REFLECT, PAD_EDGE, PAD_WRAP };
 

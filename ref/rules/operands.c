@@ -119,6 +119,8 @@ lks_status attr_dtype(const struct call *c, const char *name, uint32_t types, lk
 {
     const struct attr *attr = attr_of(c, name);
     int64_t number = attr->given ? attr->i : fallback;
+    if (dtype_lacked(number))
+        return FAIL(c->err, LKS_UNSUPPORTED, "type %s is not supported", dtype_lacked(number));
     REQUIRE(c, number > LKS_UNDEFINED && number < DTYPE_COUNT, "%s %lld is not an element type",
             name, (long long)number);
     *dtype = (lks_dtype)number;

@@ -38,21 +38,26 @@ lks_status matmul_of(const struct call *c, const lks_tensor *a, const lks_tensor
 
 static struct matrix gemm_operand(const lks_tensor *t, bool transposed)
 {
-    struct matrix m = matrix_dense(t->data, t->dims[0], t->dims[1]);
-    return transposed ? matrix_transposed(m) : m;
+    struct matrix m =
+        matrix_dense(t->data, t->rank > 1 ? t->dims[t->rank - 2] : 1, t->dims[t->rank - 1]);
+    return transposed && t->rank > 1 ? matrix_transposed(m) : m;
 }
 
 lks_status gemm_of(const struct call *c, const lks_tensor *a, const lks_tensor *b,
                    const lks_tensor *addend, struct matrix operands[2], lks_tensor *y)
 {
-    REQUIRE(c, a->rank == 2 && b->rank == 2, "A and B must be matrices, not %s and %s",
+    REQUIRE(c, a->rank > 0 && b->rank == 2,
+            "A must have an axis and B must be a matrix, but they are %s and %s",
             tensor_text(a).text, tensor_text(b).text);
     operands[0] = gemm_operand(a, attr_of(c, "transA")->i != 0);
     operands[1] = gemm_operand(b, attr_of(c, "transB")->i != 0);
     REQUIRE(c, operands[0].columns == operands[1].rows,
             "cannot multiply %s by %s: after transA and transB the inner dimensions differ",
             tensor_text(a).text, tensor_text(b).text);
-    *y = tensor_of(a->dtype, 2, (int64_t[]){operands[0].rows, operands[1].columns});
+    *y = tensor_like(a, a->dtype);
+    if (y->rank > 1)
+        y->dims[y->rank - 2] = operands[0].rows;
+    y->dims[y->rank - 1] = operands[1].columns;
     REQUIRE(c, !addend || broadcasts_to(addend, y), "C, %s, does not broadcast to the product, %s",
             tensor_text(addend).text, tensor_text(y).text);
     return LKS_OK;

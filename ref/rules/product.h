@@ -33,7 +33,10 @@ struct matmul {
 lks_status matmul_of(const struct call *c, const lks_tensor *a, const lks_tensor *b,
                      struct matmul *m);
 
-/* The operands of a Gemm after transA and transB, and the shape of y. `addend` may be NULL. */
+/*
+ * The operands of a Gemm after transA and transB, and the shape of y. `addend` may be NULL. If A is
+ * a stack of matrices, operands[0] is the first.
+ */
 lks_status gemm_of(const struct call *c, const lks_tensor *a, const lks_tensor *b,
                    const lks_tensor *addend, struct matrix operands[2], lks_tensor *y);
 
