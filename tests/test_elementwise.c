@@ -157,6 +157,28 @@ static void signed_shifts_extend_the_sign(void **)
                    "i8{-6,64,-128,0,0}");
 }
 
+static void expm1_and_log1p_keep_what_one_would_swallow(void **)
+{
+    expect_outputs("opset 29; Expm1([1e-10,1e-45,-0.0,-inf,100,nan])",
+                   "[1e-10,1e-45,-0.0,-1,inf,nan]");
+    expect_outputs("opset 29; Log1p([1e-10,1e-45,-0.0,-1,-2,-inf,inf])",
+                   "[1e-10,1e-45,-0.0,-inf,nan,nan,inf]");
+    expect_outputs("opset 29; Expm1(f64{5e-324,-0.0}); Log1p(f64{5e-324,-0.0})",
+                   "f64{5e-324,-0.0}, f64{5e-324,-0.0}");
+    expect_near("opset 29; Expm1([1.0]); Log1p([1.0,-0.5,3e38]); Log1p(f64{1e308})",
+                "[1.7182818], [0.6931472,-0.6931472,88.596846], f64{709.1962086}");
+}
+
+static void gated_units_multiply_an_activation_by_a_value_of_its_shape(void **)
+{
+    expect_near("opset 28; SwiGLU([1.0], [3.0], alpha=2)", "[2.6423912]");
+    expect_near("opset 29; GeGLU([1.0], [3.0]); GeGLU([1.0], [3.0], approximate=tanh)",
+                "[2.5240342], [2.523576]");
+    expect_refusal("opset 28; SwiGLU(f32[2], f32[1])", LKS_INVALID, "differ in shape");
+    expect_refusal("opset 29; GeGLU(f32[2], f32[2], approximate=fast)", LKS_INVALID,
+                   "'none', 'tanh'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +198,8 @@ int main(void)
         cmocka_unit_test(opset_6_broadcasts_from_an_axis),
         cmocka_unit_test(dropout_drops_nothing_or_is_refused),
         cmocka_unit_test(signed_shifts_extend_the_sign),
+        cmocka_unit_test(expm1_and_log1p_keep_what_one_would_swallow),
+        cmocka_unit_test(gated_units_multiply_an_activation_by_a_value_of_its_shape),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

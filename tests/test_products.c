@@ -124,6 +124,15 @@ static void gemm_keeps_the_leading_axes(void **)
     expect_refusal("opset 29; Gemm(1.0, " B ")", LKS_INVALID, "A must have an axis");
 }
 
+static void each_row_meets_the_matrices_that_it_chooses(void **)
+{
+#define GROUPED "opset 29; GroupedMatMul(f32[2,2]{1,10,2,0}, f32[2,2,2]~ramp, "
+    expect_outputs(GROUPED "i32[2,2]{1,0,1,1}, f32[2,2]{0,0,100,200})",
+                   "f32[2,2,2]{164,275,20,31,108,210,108,210}");
+    expect_outputs(GROUPED "i64[2,1]{0,1}, transB=1)", "f32[2,1,2]{10,32,8,12}");
+    expect_refusal(GROUPED "i64[2,1]{0,-1})", LKS_INVALID, "index -1 is out of range");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -138,6 +147,7 @@ int main(void)
         cmocka_unit_test(requantization_rounds_to_even_before_the_zero_point),
         cmocka_unit_test(qlinear_operators_are_float_operators_between_quantizers),
         cmocka_unit_test(gemm_keeps_the_leading_axes),
+        cmocka_unit_test(each_row_meets_the_matrices_that_it_chooses),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -170,6 +170,15 @@ static void an_even_window_of_channels_reaches_further_up(void **)
     expect_refusal("LRN(f32[1,3], size=0)", LKS_INVALID, "size must be positive");
 }
 
+static void a_running_log_sum_exp_neither_overflows_nor_looks_ahead(void **)
+{
+    expect_near("opset 29; LogCumSumExp([0.0,0,0,1000,1000])",
+                "[0,0.6931472,1.0986123,1000,1000.6931]");
+    expect_outputs("opset 29; LogCumSumExp([-inf,-inf,2,-inf,inf,inf,1,nan,inf])",
+                   "[-inf,-inf,2,2,inf,inf,inf,nan,nan]");
+    expect_outputs("opset 29; LogCumSumExp([-inf,nan,2])", "[-inf,nan,nan]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +196,7 @@ int main(void)
         cmocka_unit_test(norms_take_their_parameters_by_the_right_unit),
         cmocka_unit_test(a_zero_norm_gives_zeros),
         cmocka_unit_test(an_even_window_of_channels_reaches_further_up),
+        cmocka_unit_test(a_running_log_sum_exp_neither_overflows_nor_looks_ahead),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,6 +7,9 @@
 #define ACTIVATIONS                                                                                \
     "Relu,Sigmoid,Softplus,Softsign,HardSwish,Mish,LeakyRelu,ThresholdedRelu,Elu,Celu,Selu,"       \
     "HardSigmoid,Swish,Gelu,Shrink "
+#define GATED_UNITS                                                                                \
+    "op/attribute=swish:SwiGLU/`alpha=_`,steep:SwiGLU/`alpha=1.7`,erf:GeGLU/`approximate=_`,"      \
+    "tanh:GeGLU/`approximate=tanh` "
 #define UNARY "op=" FUNCTIONS ACTIVATIONS
 /* Beyond DATA: every exponent, ties, and the ranges where functions bend, saturate and overflow. */
 #define UNARY_DATA                                                                                 \
@@ -37,6 +40,15 @@ const struct sweep elementwise_sweeps[] = {
      "$op($t[37]~$data)", .quick = 40},
     {"unary/signed", "op=Neg,Relu t=i8,i16,i32,i64 data=ordinary,extreme", "$op($t[37]~$data)"},
     {"not/length", LENGTHS, "Not(bool[$n])"},
+    {"near_zero/data",
+     "op=Expm1,Log1p data=ordinary,wide,denormal,special,extreme,bits " FLOAT_TYPES,
+     "opset 29; $op($t[171]~$data)"},
+    {"near_zero/length", "op=Expm1,Log1p " LENGTHS, "opset 29; $op(f32[$n])"},
+    {"gated_unit/data", GATED_UNITS DATA FLOAT_TYPES,
+     "opset 29; $op($t[3,57]~$data, $t[3,57]~$data, $attribute)"},
+    {"gated_unit/halves", GATED_UNITS LENGTHS,
+     "opset 29; a, b = Split(MatMul(f32[3,5], const f32[5,2*$n]), [$n,$n], axis=1); $op(a, b, "
+     "$attribute)"},
     {"activation/alpha",
      "op=LeakyRelu,ThresholdedRelu,Elu,Celu,Swish alpha=-0.5,0.1,1.7 "
      "data=special,halves,bend:-10..10",

@@ -58,6 +58,9 @@ const struct sweep statistics_sweeps[] = {
     {"running/direction", "op=CumSum,CumProd n=0,1,19 " LAYOUTS "exclusive=0,1 reverse=0,1",
      "$op(f32[$shape], $axis, exclusive=$exclusive, reverse=$reverse)", .quick = 24},
     {"running/types", "op=CumSum,CumProd " NUMBER_TYPES, "$op($t[3,9]~wide, input i32(1))"},
+    {"log_cum_sum_exp/data", SUM_DATA FLOAT_TYPES "axis=0,-1",
+     "opset 29; LogCumSumExp($t[7,19]~$data, axis=$axis)"},
+    {"log_cum_sum_exp/length", "n=0,1,1025", "opset 29; LogCumSumExp(f32[2,$n,3], axis=1)"},
     {"running/bad_axis", "op=CumSum,CumProd axis=-3,2", "$op(f32[3,9], input $axis)",
      .traits = SWEEP_REFUSED},
 

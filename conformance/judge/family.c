@@ -14,12 +14,12 @@ static const char *const members[] = {
     [FAMILY_CASTS] = " Cast CastLike ",
     [FAMILY_QUANTIZES] = " QuantizeLinear DynamicQuantizeLinear QGemm ",
     [FAMILY_ROUNDS] = " Div Reciprocal Sqrt Mod LeakyRelu PRelu Shrink Softsign DequantizeLinear ",
-    [FAMILY_FUNCTION] = " Exp Log Pow Tan Cosh Asin Acos Atan ",
+    [FAMILY_FUNCTION] = " Exp Expm1 Log Log1p Pow Tan Cosh Asin Acos Atan ",
     [FAMILY_SATURATES] = " Sigmoid HardSigmoid Tanh Erf Softplus Elu Celu Selu Sin Cos Sinh Asinh "
                          "Acosh Atanh ",
-    [FAMILY_GATED] = " Gelu BiasGelu FastGelu QuickGelu Swish HardSwish Mish ",
+    [FAMILY_GATED] = " Gelu BiasGelu FastGelu QuickGelu Swish HardSwish Mish SwiGLU GeGLU ",
     [FAMILY_SUMS] = " Add Sub Mul Sum MatMul Gemm Einsum Conv ConvTranspose Col2Im ReduceSum "
-                    "ReduceL1 ReduceSumSquare ReduceProd CumSum CumProd ",
+                    "ReduceL1 ReduceSumSquare ReduceProd CumSum CumProd GroupedMatMul ",
     [FAMILY_AVERAGES] = " Mean ReduceMean ReduceL2 AveragePool GlobalAveragePool LpPool "
                         "GlobalLpPool ",
     [FAMILY_SOFTMAX] = " Softmax LogSoftmax ",
@@ -93,7 +93,7 @@ static double line_length(const struct operands *o)
 static double product_terms(const struct operands *o, const lks_tensor *output)
 {
     const lks_tensor *a = &o->in[0], *b = &o->in[1];
-    if (operands_are(o, "MatMul"))
+    if (op_is_among(o->node->op, " MatMul GroupedMatMul "))
         return (double)a->dims[a->rank - 1];
     if (operands_are(o, "Gemm"))
         return count_of(b) / fmax((double)output->dims[output->rank - 1], 1);
@@ -106,7 +106,7 @@ double family_terms(const struct operands *o, const lks_tensor *output)
     const struct attr *kernel = operands_attr(o, "kernel_shape");
     if (family == FAMILY_SOFTMAX || family == FAMILY_NORMALIZES)
         return line_length(o);
-    if (op_is_among(o->node->op, " MatMul Gemm Conv ConvTranspose DeformConv "))
+    if (op_is_among(o->node->op, " MatMul GroupedMatMul Gemm Conv ConvTranspose DeformConv "))
         return product_terms(o, output);
     double terms = 1, product = 1;
     for (int d = 0; kernel && d < kernel->count; d++)

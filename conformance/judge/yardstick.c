@@ -200,7 +200,8 @@ static lks_status size_sums(const struct sizing *z)
     if (op_is_among(z->o->node->op, " ReduceProd CumProd ") ||
         operands_say(z->o, "reduction", "mul"))
         TRY(give_up_on_extreme_products(z));
-    if (narrowed && op_is_among(z->o->node->op, " MatMul Gemm Einsum Conv ConvTranspose "))
+    if (narrowed &&
+        op_is_among(z->o->node->op, " MatMul GroupedMatMul Gemm Einsum Conv ConvTranspose "))
         TRY(sum_magnitudes(z, 2, &squares));
     double gain = is_winograd(z) ? WINOGRAD_GAIN : 1, grown = growth(z->terms);
     double widest = fmax(z->format.max, FLT_MAX);
@@ -281,6 +282,22 @@ static lks_status size_function(const struct sizing *z)
     return add_sensitivity(z, 1);
 }
 
+/* The error of the activation, which may underflow, grows by the value that it gates. */
+static lks_status size_gated_unit(const struct sizing *z)
+{
+    const struct standard *s = z->standard;
+    double widest = fmax(z->format.max, FLT_MAX);
+    for (int64_t i = 0; i < z->count; i++) {
+        double gate = fabs(finite_or_zero(number_at(&z->o->in[0], i)));
+        double value = fabs(finite_or_zero(number_at(&z->o->in[1], i)));
+        s->yard[i] =
+            z->format.unit * (3 * fabs(s->truth[i]) + gate * value) + z->format.tiny * value;
+        if (LARGEST_GATE * gate * fmax(value, 1) > widest)
+            TRY(give_up_on(z, i));
+    }
+    return add_sensitivity(z, 1);
+}
+
 static void size_softmax(const struct sizing *z)
 {
     const struct standard *s = z->standard;
@@ -340,8 +357,9 @@ static lks_status size_composite(const struct sizing *z)
         for (int d = o->in[0].rank > 2 ? 2 : 0; d < o->in[0].rank; d++)
             longest = max64(longest, o->in[0].dims[d]);
         level = largest_finite(&o->in[0]) * (1 + (double)longest / roundings);
-    } else if (op_is_among(o->node->op, " RNN GRU LSTM ReduceLogSum ReduceLogSumExp HannWindow "
-                                        "HammingWindow BlackmanWindow SoftmaxCrossEntropyLoss ")) {
+    } else if (op_is_among(o->node->op,
+                           " RNN GRU LSTM ReduceLogSum ReduceLogSumExp HannWindow "
+                           "HammingWindow BlackmanWindow SoftmaxCrossEntropyLoss LogCumSumExp ")) {
         level = fmax(level, 1);
     } else if (op_is_among(o->node->op, " DFT STFT ")) {
         /* A wrong angle leaks from the strongest bins, even into a part that no input can move. */
@@ -372,7 +390,8 @@ static lks_status size_family(const struct sizing *z)
     case FAMILY_FUNCTION:
     case FAMILY_SATURATES:
     case FAMILY_GATED:
-        return size_function(z);
+        return op_is_among(z->o->node->op, " SwiGLU GeGLU ") ? size_gated_unit(z)
+                                                             : size_function(z);
     case FAMILY_SUMS:
     case FAMILY_AVERAGES:
         return size_sums(z);
@@ -444,7 +463,7 @@ static lks_status size_output(struct sizing *z, const lks_tensor *truth)
     if (s->reference.dtype == LKS_FLOAT64 && !z->arithmetic->narrow &&
         (operands_attr(z->o, "stash_type") ||
          op_is_among(z->o->node->op,
-                     " Attention Gelu Selu HardSwish MeanVarianceNormalization "
+                     " Attention Gelu GeGLU Selu HardSwish MeanVarianceNormalization "
                      "HannWindow HammingWindow BlackmanWindow MelWeightMatrix FastGelu ")))
         z->format.unit = format_of(LKS_FLOAT32).unit;
     if (!needs_yardstick(z))

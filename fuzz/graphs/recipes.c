@@ -31,10 +31,13 @@ const struct recipe operator_recipes[] = {
     /* Where ONNX allows fewer types than the row, or the operand needs care. */
     {"Acos Asin Atanh", 0, ANY_RANK, "@op(<x!Tanh(x)!Mul(Tanh(x), @t(0.9))>)"},
     {"Log Sqrt Reciprocal", 0, ANY_RANK, "@op(<x!Abs(x)!Add(Abs(x), @t(0.5))>)"},
+    {"Log1p", 0, ANY_RANK, "@op(<x!Abs(x)!Mul(Tanh(x), @t(0.9))>)"},
     {"Acosh", 0, ANY_RANK, "@op(<x!Add(Abs(x), @t(1))>)"},
     {"Erf Shrink", IEEE, ANY_RANK, FROM_ROW},
     {"Celu", F32, ANY_RANK, "Celu(x, alpha=<1!0.5!2>)"},
     {"Celu", FLOATS, ANY_RANK, "Celu(x, alpha=<1!0.5!2>)", 28},
+    {"SwiGLU", 0, ANY_RANK, "@op(x, <x!@source @t[@s]@data>, @attrs)"},
+    {"GeGLU", 0, ANY_RANK, "@op(x, <x!@source @t[@s]@data>, approximate=<none!tanh>)"},
     {"Add Sub Mul Div", 0, ANY_RANK, "<@op(@other, x)!@op(x, @other)!@op(x, @other)>"},
     {"Div Mod", INTEGERS, ANY_RANK, "@op(x, @source @t[@narrower]~<positive!negative>)", 14},
     {"Mod", FLOATS, ANY_RANK, "Mod(x, @other, fmod=1)"},
@@ -101,6 +104,9 @@ const struct recipe operator_recipes[] = {
      "<m=@c><<a=0><k=@L>!<a=1><k=@K>> Gemm(x, <<b=0>@source @t[$k,$m]!<b=1>@source @t[$m,$k]>@w, "
      "<const @t[$m]!@scalar!_>, transA=$a, transB=$b, <!alpha=@real,> <!beta=@real>)",
      29},
+    {"GroupedMatMul", 0, 2, 2,
+     "<m=@c><g=<#1,4>> @op(x, <<b=0>@source @t[$g,@1,$m]!<b=1>@source @t[$g,$m,@1]>@w, "
+     "@index[@0,<#1,3>]~0..$g-1, <_!const @t[$g,$m]>, transB=$b)"},
     {"Einsum", IEEE | INDICES, 2, 2,
      "Einsum(x, <@t[@1,@c]@w, equation='ij,jk->ik'!@t[@c,@1]@w, equation='ij,kj->ki'!"
      "equation='ij->j'!x, equation='ij,ij->i'>)"},
@@ -174,7 +180,7 @@ const struct recipe operator_recipes[] = {
     {"MeanVarianceNormalization", FLOATS, WITH_AXIS, "@op(x, axes=[@axes], epsilon=<0.001!0.5>)",
      29},
     {"LRN", 0, 4, 4, "LRN(x, size=<3!1!2!5>, <!alpha=0.5, beta=0.6, bias=2>)"},
-    {"Softmax LogSoftmax Hardmax ArgMax ArgMin", 0, WITH_AXIS, FROM_ROW},
+    {"Softmax LogSoftmax Hardmax ArgMax ArgMin LogCumSumExp", 0, WITH_AXIS, FROM_ROW},
     {"ReduceSum", WIDE, WITH_AXIS, REDUCE(13)},
     {"ReduceMean ReduceL1 ReduceL2 ReduceProd ReduceSumSquare", WIDE, WITH_AXIS, REDUCE(18)},
     {"ReduceMax ReduceMin", WIDE | BYTES, WITH_AXIS, REDUCE(18)},

@@ -109,19 +109,34 @@ static bool mish(struct builder *b)
 }
 
 /* With no attribute, the row's code says whether it is the form with tanh. */
-static bool gelu(struct builder *b)
+static struct slot gelu_of(struct builder *b, struct slot x)
 {
     const struct attr *form = attr_find(b->call, "approximate");
-    struct slot x = b->in[1] ? map2(b, MAP_add, *b->in[0], *b->in[1]) : *b->in[0];
     if (form ? strcmp(form->s, "tanh") == 0 : b->code) {
         const double linear = M_2_SQRTPI * M_SQRT2;
         struct slot cubic = scalar(b, (float)(linear * 0.044715));
-        b->out[0] =
-            gated(b, x, map3(b, MAP_fma, map2(b, MAP_mul, x, x), cubic, scalar(b, (float)linear)));
-    } else {
-        struct slot half = times(b, x, 0.5f);
-        b->out[0] = map3(b, MAP_fma, half, map1(b, MAP_erf, times(b, x, (float)M_SQRT1_2)), half);
+        return gated(b, x,
+                     map3(b, MAP_fma, map2(b, MAP_mul, x, x), cubic, scalar(b, (float)linear)));
     }
+    struct slot half = times(b, x, 0.5f);
+    return map3(b, MAP_fma, half, map1(b, MAP_erf, times(b, x, (float)M_SQRT1_2)), half);
+}
+
+static bool gelu(struct builder *b)
+{
+    b->out[0] = gelu_of(b, b->in[1] ? map2(b, MAP_add, *b->in[0], *b->in[1]) : *b->in[0]);
+    return true;
+}
+
+static bool gelu_unit(struct builder *b)
+{
+    b->out[0] = map2(b, MAP_mul, gelu_of(b, *b->in[0]), *b->in[1]);
+    return true;
+}
+
+static bool swish_unit(struct builder *b)
+{
+    b->out[0] = map2(b, MAP_mul, gated(b, *b->in[0], attribute(b, "alpha")), *b->in[1]);
     return true;
 }
 
@@ -167,6 +182,8 @@ LOWERINGS(activations) = {
     {"Softsign", softsign},
     {"Mish", mish},
     {"Gelu", gelu},
+    {"GeGLU", gelu_unit},
+    {"SwiGLU", swish_unit},
     {"Gelu", gelu, .domain = "com.microsoft"},
     {"BiasGelu", gelu, .domain = "com.microsoft"},
     {"FastGelu", gelu, true, .domain = "com.microsoft"},

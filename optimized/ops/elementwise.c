@@ -175,6 +175,7 @@ LOWERINGS(elementwise) = {
     {"Erf", unary, MAP_erf},
     {"Tanh", unary, MAP_tanh},
     {"Log", unary, MAP_log},
+    {"Expm1", unary, MAP_expm1},
     {"Sin", unary, MAP_sin},
     {"Cos", unary, MAP_cos},
     {"Tan", unary, MAP_tan},

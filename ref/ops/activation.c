@@ -92,6 +92,25 @@ static lks_status gelu(struct call *c)
     return map_with(c, (struct map){form == 0 ? gelu_by_erf : gelu_by_tanh});
 }
 
+static lks_status unit_shape(struct call *c)
+{
+    REQUIRE(c, tensor_same_shape(c->in[0], c->in[1]),
+            "the gate, %s, and the value, %s, differ in shape", tensor_text(c->in[0]).text,
+            tensor_text(c->in[1]).text);
+    return attr_find(c, "approximate") ? gelu_shape(c) : same_as_input(c);
+}
+
+/* A gated linear unit: y = Gelu(A) * B, or Swish(A) * B. */
+static lks_status gated_unit(struct call *c)
+{
+    const real *values = c->in[1]->data;
+    real *y = c->out[0].data;
+    TRY(attr_find(c, "approximate") ? gelu(c) : map_with(c, (struct map){.with_attrs = swish}));
+    for (int64_t i = 0, count = tensor_count(c->out); i < count; i++)
+        y[i] *= values[i];
+    return LKS_OK;
+}
+
 static lks_status biased_shape(struct call *c)
 {
     const lks_tensor *x = c->in[0];
@@ -233,6 +252,8 @@ static lks_status dropout(struct call *c)
 
 #define PRELU                                                                                      \
     .inputs = {{"X", NUMBERS}, {"slope", NUMBERS, SAME_TYPE}}, .shape = prelu_shape, .run = prelu
+#define GATED_UNIT                                                                                 \
+    .inputs = {{"A", FLOATS}, {"B", FLOATS, SAME_TYPE}}, .shape = unit_shape, .run = gated_unit
 #define DROPOUT .outputs = 2, .shape = dropout_shape, .run = dropout, .opaque = true
 
 OP_TABLE(activation) = {
@@ -256,6 +277,8 @@ OP_TABLE(activation) = {
     {"Swish", .since = 24, .attrs = {{FLOAT_ATTR("alpha", 1)}}, MAP(FLOATS, .with_attrs = swish)},
     {"Gelu", .since = 20, .inputs = {{"X", FLOATS}},
      .attrs = {{STRING_ATTR("approximate", "none")}}, .shape = gelu_shape, .run = gelu},
+    {"SwiGLU", .since = 28, .attrs = {{FLOAT_ATTR("alpha", 1)}}, GATED_UNIT},
+    {"GeGLU", .since = 29, .attrs = {{STRING_ATTR("approximate", "none")}}, GATED_UNIT},
     {"Gelu", "com.microsoft", .since = 1, MAP(FLOATS, gelu_by_erf)},
     {"QuickGelu", "com.microsoft", .since = 1, .attrs = {{FLOAT_ATTR("alpha", 1.702f)}},
      MAP(FLOATS, .with_attrs = swish)},

@@ -2,6 +2,7 @@
 #include "ref/ops/chain.h"
 #include "ref/ops/contraction.h"
 #include "ref/rules/elementwise.h"
+#include "ref/rules/operands.h"
 
 /* `count` columns of b and y, from `first` on. */
 struct columns {
@@ -181,6 +182,45 @@ static lks_status gemm(struct call *c)
     return LKS_OK;
 }
 
+enum { TOKENS, EXPERTS, CHOICES, EXPERT_BIAS };
+
+static lks_status grouped_shape(struct call *c)
+{
+    const lks_tensor *x = c->in[TOKENS], *w = c->in[EXPERTS], *choices = c->in[CHOICES];
+    bool transposed = attr_of(c, "transB")->i != 0;
+    REQUIRE(c, x->rank == 2 && w->rank == 3 && w->dims[transposed ? 2 : 1] == x->dims[1],
+            "cannot multiply the rows of %s by the matrices of %s with transB=%d",
+            tensor_text(x).text, tensor_text(w).text, transposed);
+    REQUIRE(c, choices->rank == 2 && choices->dims[0] == x->dims[0],
+            "group_indices, %s, needs a row for each of %s", tensor_text(choices).text,
+            tensor_text(x).text);
+    int64_t columns = w->dims[transposed ? 1 : 2];
+    c->out[0] = (lks_tensor){x->dtype, 3, {x->dims[0], choices->dims[1], columns}};
+    return require_shape(c, EXPERT_BIAS, 2, (int64_t[]){w->dims[0], columns});
+}
+
+/* y[m][s] = x[m] weights[g] + bias[g], where g = group_indices[m][s]. */
+static lks_status grouped_matmul(struct call *c)
+{
+    const lks_tensor *x = c->in[TOKENS], *w = c->in[EXPERTS], *choices = c->in[CHOICES];
+    const real *bias = optional_reals(c, EXPERT_BIAS);
+    int64_t terms = x->dims[1], columns = c->out[0].dims[2];
+    for (int64_t n = 0; n < tensor_count(choices); n++) {
+        int64_t g = tensor_int(choices, n);
+        REQUIRE(c, g >= 0 && g < w->dims[0], "index %lld is out of range for %lld groups",
+                (long long)g, (long long)w->dims[0]);
+        struct matrix expert =
+            matrix_dense(tensor_at(w, g * terms * columns), w->dims[1], w->dims[2]);
+        real *y = tensor_at(c->out, n * columns);
+        TRY(multiply(c, matrix_dense(tensor_at(x, n / choices->dims[1] * terms), 1, terms),
+                     within(w, attr_of(c, "transB")->i ? matrix_transposed(expert) : expert),
+                     matrix_dense(y, 1, columns)));
+        for (int64_t j = 0; bias && j < columns; j++)
+            y[j] += bias[g * columns + j];
+    }
+    return LKS_OK;
+}
+
 #define PRODUCT_TYPES (FLOATS | INDICES | TYPE(LKS_UINT32) | TYPE(LKS_UINT64))
 
 OP_TABLE(matmul) = {
@@ -197,5 +237,11 @@ OP_TABLE(matmul) = {
                {INT_ATTR("transB", 0)},
                {INT_ATTR("broadcast", 0)}},
      .shape = gemm_shape, .run = gemm},
+    {"GroupedMatMul", .since = 29,
+     .inputs = {{"input", FLOATS},
+                {"weights", FLOATS, SAME_TYPE | AS_STORED},
+                {"group_indices", INDICES},
+                {"bias", FLOATS, SAME_TYPE | OPTIONAL}},
+     .attrs = {{INT_ATTR("transB", 0)}}, .shape = grouped_shape, .run = grouped_matmul},
     {0},
 };

@@ -205,6 +205,42 @@ static lks_status running(struct call *c)
     return LKS_OK;
 }
 
+static lks_status along_axis_shape(struct call *c)
+{
+    uint32_t axes;
+    TRY(axis_attribute(c, &axes));
+    return same_as_input(c);
+}
+
+/*
+ * y[i] = max + log(1 + rest), in double, where max is the largest x up to i and rest is the sum of
+ * exp(x - max) over the others.
+ */
+static void running_log_sum_exp(const real *x, real *y, int64_t length)
+{
+    double max = -INFINITY, rest = 0;
+    for (int64_t i = 0; i < length; i++) {
+        if (x[i] > max) {
+            rest = (rest + 1) * wide_exp(max - x[i]);
+            max = x[i];
+        } else if (!isinf(x[i])) {
+            rest += wide_exp(x[i] - max);
+        }
+        y[i] = (real)(max + WIDE_SLEEF(log1p)(rest));
+    }
+}
+
+static lks_status log_cum_sum_exp(struct call *c)
+{
+    uint32_t axes;
+    struct lines l;
+    TRY(axis_attribute(c, &axes));
+    TRY(lines_open(c, &l, c->in[0], c->out, axes));
+    while (lines_next(&l))
+        running_log_sum_exp(l.x.data, l.y.data, l.length);
+    return LKS_OK;
+}
+
 #define REDUCTION(...)                                                                             \
     .detail = &(const struct reduction)                                                            \
     {                                                                                              \
@@ -257,5 +293,7 @@ OP_TABLE(reduce) = {
     {"ArgMin", .since = 1, POSITION(-1)},
     {"CumSum", .since = 11, RUNNING(false)},
     {"CumProd", .since = 26, RUNNING(true)},
+    {"LogCumSumExp", .since = 29, .inputs = {{"X", FLOATS}}, .attrs = {{INT_ATTR("axis", 0)}},
+     .shape = along_axis_shape, .run = log_cum_sum_exp},
     {0},
 };

@@ -28,6 +28,12 @@ static integer integer_sign(integer x)
     return (x > 0) - (x < 0);
 }
 
+/* log(1 + x). SLEEF's function loses denormals and overflows early, where the result is plain. */
+static real log_one_plus(real x)
+{
+    return real_abs(x)<(real)0x1p-64 ? x : x>(real) 0x1p64 ? real_log(x) : real_log1p(x);
+}
+
 static integer integer_erf(integer x)
 {
     return (int)wide_erf((double)x);
@@ -54,6 +60,8 @@ OP_TABLE(unary) = {
     {"Round", .since = 11, MAP(FLOATS, real_round_even)},
     {"Exp", .since = 6, MAP(FLOATS, real_exp)},
     {"Log", .since = 6, MAP(FLOATS, real_log)},
+    {"Expm1", .since = 29, MAP(FLOATS, real_expm1)},
+    {"Log1p", .since = 29, MAP(FLOATS, log_one_plus)},
     {"Erf", .since = 9, MAP(NUMBERS, real_erf, .on_integers = integer_erf)},
     {"Sin", .since = 7, MAP(FLOATS, real_sin)},
     {"Cos", .since = 7, MAP(FLOATS, real_cos)},
