@@ -121,6 +121,7 @@ static void gemm_keeps_the_leading_axes(void **)
                    "f32[2,1,2]{119,122,243,250}");
     expect_outputs("opset 29; Gemm(i32[2,2,2]~ramp, i32[2,1]{1,10}, transA=1)",
                    "i32[2,2,1]{20,31,64,75}");
+    expect_refusal("opset 28; Gemm([1.0,2.0], " B ")", LKS_INVALID, "A must be a matrix");
     expect_refusal("opset 29; Gemm(1.0, " B ")", LKS_INVALID, "A must have an axis");
 }
 

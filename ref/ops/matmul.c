@@ -136,6 +136,8 @@ lks_status multiply_gemm(const struct call *c, struct matrix a, struct matrix b,
 static lks_status gemm_shape(struct call *c)
 {
     struct matrix operands[2];
+    REQUIRE(c, c->op->since >= 29 || c->in[0]->rank == 2,
+            "before opset 29, A must be a matrix, not %s", tensor_text(c->in[0]).text);
     return gemm_of(c, c->in[0], c->in[1], c->in[2], operands, &c->out[0]);
 }
 
@@ -222,21 +224,23 @@ static lks_status grouped_matmul(struct call *c)
 }
 
 #define PRODUCT_TYPES (FLOATS | INDICES | TYPE(LKS_UINT32) | TYPE(LKS_UINT64))
+#define GEMM                                                                                       \
+    .inputs = {{"A", PRODUCT_TYPES},                                                               \
+               {"B", PRODUCT_TYPES, SAME_TYPE | AS_STORED},                                        \
+               {"C", PRODUCT_TYPES, SAME_TYPE | OPTIONAL}},                                        \
+    .attrs = {{FLOAT_ATTR("alpha", 1)},                                                            \
+              {FLOAT_ATTR("beta", 1)},                                                             \
+              {INT_ATTR("transA", 0)},                                                             \
+              {INT_ATTR("transB", 0)},                                                             \
+              {INT_ATTR("broadcast", 0)}},                                                         \
+    .shape = gemm_shape, .run = gemm
 
 OP_TABLE(matmul) = {
     {"MatMul", .since = 1,
      .inputs = {{"A", PRODUCT_TYPES}, {"B", PRODUCT_TYPES, SAME_TYPE | AS_STORED}},
      .shape = matmul_shape, .run = matmul},
-    {"Gemm", .since = 6,
-     .inputs = {{"A", PRODUCT_TYPES},
-                {"B", PRODUCT_TYPES, SAME_TYPE | AS_STORED},
-                {"C", PRODUCT_TYPES, SAME_TYPE | OPTIONAL}},
-     .attrs = {{FLOAT_ATTR("alpha", 1)},
-               {FLOAT_ATTR("beta", 1)},
-               {INT_ATTR("transA", 0)},
-               {INT_ATTR("transB", 0)},
-               {INT_ATTR("broadcast", 0)}},
-     .shape = gemm_shape, .run = gemm},
+    {"Gemm", .since = 6, GEMM},
+    {"Gemm", .since = 29, GEMM},
     {"GroupedMatMul", .since = 29,
      .inputs = {{"input", FLOATS},
                 {"weights", FLOATS, SAME_TYPE | AS_STORED},
