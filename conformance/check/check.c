@@ -39,10 +39,26 @@ static size_t window_threshold(const struct check *check)
     return check->wishes.full || half < DEFAULT_REF_MEMORY ? half : DEFAULT_REF_MEMORY;
 }
 
+static void examine_item(struct checking *c, const lks_tensor *inputs, struct verdict *verdict)
+{
+    const struct check *check = c->check;
+    struct exam exam = {.subject = check->wishes.subject,
+                        .model = c->job.model,
+                        .inputs = inputs,
+                        .configs = c->item->configs,
+                        .config_count = c->item->config_count,
+                        .max_memory = check->max_memory,
+                        .window_above = window_threshold(check),
+                        .idle_ms = IDLE_WATCH_MS,
+                        .on_config = on_config,
+                        .remark = worker_remark(c->note),
+                        .user = c};
+    examine(&exam, verdict);
+}
+
 static void work(void *user, int index, void *note, struct verdict *verdict)
 {
     struct checking *c = user;
-    const struct check *check = c->check;
     c->item = &c->agenda.items[index];
     c->note = note;
     on_config(c, nullptr);
@@ -51,19 +67,31 @@ static void work(void *user, int index, void *note, struct verdict *verdict)
         verdict_skip(verdict, &err);
         return;
     }
-    struct exam exam = {.subject = check->wishes.subject,
-                        .model = c->job.model,
-                        .inputs = c->job.inputs,
-                        .configs = c->item->configs,
-                        .config_count = c->item->config_count,
-                        .max_memory = check->max_memory,
-                        .window_above = window_threshold(check),
-                        .idle_ms = IDLE_WATCH_MS,
-                        .on_config = on_config,
-                        .remark = worker_remark(note),
-                        .user = c};
-    examine(&exam, verdict);
+    examine_item(c, c->job.inputs, verdict);
     tensors_free(c->job.inputs, c->job.model->graph.input_count);
+}
+
+/* Another engine's bits say nothing, so the judge sees its first runs, on the reference's cache. */
+static const char *const judged_steps[] = {"prompt", "next-token"};
+
+static int count_judged_steps(const struct checking *c)
+{
+    return c->check->wishes.subject->foreign ? COUNT_OF(judged_steps) : 0;
+}
+
+static void examine_step(struct checking *c, int step, struct verdict *verdict)
+{
+    const struct generation *g = &c->expected;
+    struct dialogue d = {&c->decoder, &ref_subject, g->tokens, 1, g->fed + 1, NO_POISON, g->stop};
+    lks_error err;
+    lks_status status = dialogue_open(&d, &(struct setup){}, &err);
+    for (int run = 0; status == LKS_OK && run <= step; run++)
+        status = dialogue_feed(&d, run ? 1 : c->decoder.prompt_length, &err);
+    if (status == LKS_OK)
+        examine_item(c, d.inputs, verdict);
+    else
+        verdict_skip(verdict, &err);
+    dialogue_close(&d);
 }
 
 /* Our engine is held to the reference's decoding. Another is held to its own, beyond the first way.
@@ -74,8 +102,9 @@ static void work_decoding(void *user, int index, void *note, struct verdict *ver
     const struct check *check = c->check;
     const struct subject *subject = check->wishes.subject;
     struct generation *expected = &c->expected;
+    int feeding = index - count_judged_steps(c);
     const struct subject *source =
-        subject->foreign && index != FEEDING_DECODED ? subject : &ref_subject;
+        subject->foreign && feeding > FEEDING_DECODED ? subject : &ref_subject;
     c->item = &c->agenda.items[index];
     c->note = note;
     if (expected->subject != source) {
@@ -90,10 +119,14 @@ static void work_decoding(void *user, int index, void *note, struct verdict *ver
             return;
         }
     }
+    if (feeding < 0) {
+        examine_step(c, index, verdict);
+        return;
+    }
     struct decoding_exam exam = {
         expected,  subject, c->item->configs, c->item->config_count, check->max_memory,
         on_config, c};
-    examine_feeding(&exam, (enum feeding)index, verdict);
+    examine_feeding(&exam, (enum feeding)feeding, verdict);
 }
 
 /* Each way of feeding becomes an item, with the first size's inputs and its plain scenarios. */
@@ -114,10 +147,12 @@ static lks_status list_feedings(struct checking *c, lks_error *err)
     item.chosen = false;
     item.work *= 3.0 * (double)(c->decoder.prompt_length + c->check->steps) /
                  (double)c->decoder.prompt_length;
-    TRY(ARENA_NEW(&c->job.arena, c->agenda.items, FEEDING_COUNT, err));
-    for (c->agenda.count = 0; c->agenda.count < FEEDING_COUNT; c->agenda.count++) {
-        item.label = feeding_name((enum feeding)c->agenda.count);
-        c->agenda.items[c->agenda.count] = item;
+    int judged = count_judged_steps(c);
+    c->agenda.count = judged + FEEDING_COUNT;
+    TRY(ARENA_NEW(&c->job.arena, c->agenda.items, c->agenda.count, err));
+    for (int i = 0; i < c->agenda.count; i++) {
+        item.label = i < judged ? judged_steps[i] : feeding_name((enum feeding)(i - judged));
+        c->agenda.items[i] = item;
     }
     return LKS_OK;
 }

@@ -116,7 +116,7 @@ static bool promises_bits(const struct subject *subject, enum feeding feeding)
     const struct foreign *foreign = subject->foreign;
     if (feeding == FEEDING_LEFT_PADDED)
         return false;
-    return !foreign || (feeding != FEEDING_DECODED && foreign->stable);
+    return !foreign || foreign->arithmetic.exact || (feeding != FEEDING_DECODED && foreign->stable);
 }
 
 /* False if no more configurations need be tried. */
@@ -195,7 +195,7 @@ void examine_feeding(const struct decoding_exam *exam, enum feeding feeding,
             exam->on_config(exam->user, &setup.config);
         lks_status status = attempt(&a, &setup, verdict, &err);
         dialogue_close(&a.dialogue);
-        if (status == LKS_INVALID && promises_bits(exam->subject, feeding))
+        if (status == LKS_INVALID && feeding != FEEDING_LEFT_PADDED)
             verdict_fail(verdict, FAULT_ERROR, &setup.config, "%s", err.message);
         else if (status != LKS_OK)
             verdict_skip(verdict, &err);
