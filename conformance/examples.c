@@ -8,22 +8,26 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A picture suits inputs of several ranks and types, so it says nothing. */
-static bool shape_of_file(const char *path, lks_tensor *shape)
+/* A picture suits inputs of several ranks and types, so it gives only a size, if there is none. */
+static bool shape_of_file(const char *path, lks_tensor *shape, struct examples *examples)
 {
     struct mapped_file file;
     lks_tensor whole;
     lks_error ignored;
     if (file_map(path, &file, &ignored) != LKS_OK)
         return false;
-    bool read = !is_picture(file.bytes, file.size) &&
-                tensor_parse(file.bytes, file.size, nullptr, &whole, &ignored) == LKS_OK;
+    bool picture = is_picture(file.bytes, file.size);
+    lks_status status = tensor_parse(file.bytes, file.size, nullptr, &whole, &ignored);
     file_unmap(&file);
-    if (read) {
-        *shape = tensor_like(&whole, whole.dtype);
-        lks_tensor_free(&whole);
+    if (status != LKS_OK)
+        return false;
+    *shape = tensor_like(&whole, whole.dtype);
+    lks_tensor_free(&whole);
+    if (picture && !examples->height) {
+        examples->height = shape->dims[0];
+        examples->width = shape->dims[1];
     }
-    return read;
+    return !picture;
 }
 
 /* An option that is faulty is passed over here, and refused when the inputs are made. */
@@ -41,7 +45,7 @@ static lks_status collect(const void *user, struct arena *arena, struct examples
         struct example example = {0};
         if (!is_file && value[0])
             example.shape.rank = text_dims(value, example.shape.dims, LKS_MAX_RANK);
-        if (is_file ? !shape_of_file(value, &example.shape) : example.shape.rank < 0)
+        if (is_file ? !shape_of_file(value, &example.shape, examples) : example.shape.rank < 0)
             continue;
         struct example *added = ARENA_PUSH(arena, examples->inputs, examples->count, err);
         if (!added ||

@@ -178,6 +178,9 @@ static void sizes_that_the_graph_does_not_hold_for_are_refused(void **)
     shell_expect(0, "joined", "lockstep run '%s' --size 4x8 --output out", path);
     shell_expect(2, "too tall", "lockstep run '%s' --size 200x100 --output out", path);
     shell_expect(2, "another path", "lockstep check '%s' --size 8x4,4x8", path);
+    shell_expect(0, "float32[1,11,18]",
+                 "lockstep run '%s' --input '%s/../../../fuzz/corpus/picture/good-palette.png'",
+                 path, folder);
     path = path_of("even", ".pt2");
     shell_expect(0, "output", "lockstep run '%s' --shape x=2x2x10x5 --output out", path);
     shell_expect(2, "being 2*s", "lockstep run '%s' --shape x=2x2x9x5 --output out", path);
