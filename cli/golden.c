@@ -31,11 +31,12 @@ static lks_status make_baseline(const struct options *options, struct arena *are
 }
 
 /*
- * Another engine's own bits go beside the reference's, to tell drift from no change. `*failed`
- * counts the runs that give no such bits, and that no known-failures file excuses.
+ * Another engine's own bits go beside the reference's, to tell drift from no change. If that
+ * would erase some that the baseline at `path` has, then that one is to be `*kept`.
  */
-static lks_status add_results(const struct options *options, struct goldens *goldens,
-                              struct baseline *baseline, int64_t *failed, lks_error *err)
+static lks_status add_results(const struct options *options, const char *path,
+                              struct goldens *goldens, struct baseline *baseline, bool *kept,
+                              lks_error *err)
 {
     struct case_list cases = goldens_list(goldens);
     struct report report = {golden_verify_command.name};
@@ -50,17 +51,16 @@ static lks_status add_results(const struct options *options, struct goldens *gol
                                       baseline, err);
     if (status == LKS_OK && options->known.path)
         status = known_apply(&options->known, &report, err);
-    *failed = report.totals.failed;
+    struct baseline old;
+    *kept = status == LKS_OK && baseline_load(path, &report.arena, &old, err) == LKS_OK &&
+            goldens_would_lose(goldens, &report, &old);
     report_free(&report);
     return status;
 }
 
-/* An engine that fails must not erase the bits that it once gave, so then the old file is `*kept`.
- */
 static lks_status write_baseline(const struct options *options, const char *path,
                                  struct goldens *goldens, bool *kept, lks_error *err)
 {
-    int64_t failed = 0;
     struct baseline *baseline;
     struct output_file file;
     TRY(ARENA_NEW(&goldens->arena, baseline, 1, err));
@@ -68,8 +68,8 @@ static lks_status write_baseline(const struct options *options, const char *path
     TRY(make_baseline(options, &goldens->arena, baseline, err));
     TRY(goldens_add(goldens, baseline, path, &(struct filters){.shard_count = 1}, err));
     if (options->subject->foreign)
-        TRY(add_results(options, goldens, baseline, &failed, err));
-    if ((*kept = failed && access(path, F_OK) == 0))
+        TRY(add_results(options, path, goldens, baseline, kept, err));
+    if (*kept)
         return LKS_OK;
     TRY(output_open(&file, path, options->force ? REPLACE_EXISTING : KEEP_EXISTING, err));
     baseline_write(baseline, file.stream);
@@ -106,12 +106,14 @@ static int record(const struct options *options)
     char path[PATH_MAX];
     struct goldens goldens = {0};
     lks_error err;
-    bool kept;
+    bool kept = false;
     int status;
     if (choose_path(options, path, &err) == LKS_OK &&
         write_baseline(options, path, &goldens, &kept, &err) == LKS_OK) {
         if (kept)
-            print_plain(command_out(options), "the engine fails, so %s stays as it was\n", path);
+            print_plain(command_out(options),
+                        "the engine gives no result where it once did, so %s stays as it was\n",
+                        path);
         else
             print_plain(command_out(options), "recorded %d run%s in %s\n", goldens.count,
                         plural(goldens.count), path);

@@ -193,6 +193,14 @@ static const char *own_name(const struct golden *g)
     return g->run ? g->run->name : g->generated->name;
 }
 
+static const struct mark *result_in(const struct baseline *baseline, const struct golden *g)
+{
+    for (int i = 0; i < baseline->results.count; i++)
+        if (strcmp(baseline->results.items[i].name, own_name(g)) == 0)
+            return &baseline->results.items[i];
+    return nullptr;
+}
+
 static double worst_of(const struct judgement *judgement)
 {
     return fmax(judgement->nodes.worst, judgement->overall.worst);
@@ -202,11 +210,8 @@ static double worst_of(const struct judgement *judgement)
 static void compare_result(const struct golden *g, const struct foreign *foreign,
                            struct verdict *verdict)
 {
-    const struct marks *results = &g->baseline->results;
-    const struct mark *then = results->items;
-    while (then < results->items + results->count && strcmp(then->name, own_name(g)) != 0)
-        then++;
-    if (then == results->items + results->count) {
+    const struct mark *then = result_in(g->baseline, g);
+    if (!then) {
         if (foreign->stable)
             verdict_skip(verdict, &(lks_error){LKS_UNSUPPORTED, NO_RECORDED_BITS});
         return;
@@ -268,6 +273,16 @@ lks_status goldens_note_results(struct goldens *goldens, const struct report *re
                       accuracy, digest, strlen(digest.text), err));
     }
     return LKS_OK;
+}
+
+bool goldens_would_lose(const struct goldens *goldens, const struct report *report,
+                        const struct baseline *old)
+{
+    for (const struct entry *e = report->entries; e < report->entries + report->entry_count; e++)
+        if (e->outcome != OUTCOME_PASSED && !e->is_known && e->order < goldens->count &&
+            result_in(old, &goldens->items[e->order]))
+            return true;
+    return false;
 }
 
 lks_status goldens_add(struct goldens *goldens, const struct baseline *baseline, const char *path,

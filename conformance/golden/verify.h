@@ -26,5 +26,8 @@ struct case_list goldens_list(const struct goldens *goldens);
 /* Adds to their baseline what a foreign engine gave in the cases that passed. */
 lks_status goldens_note_results(struct goldens *goldens, const struct report *report,
                                 const char *engine, struct baseline *baseline, lks_error *err);
+/* Whether `old` has an engine's result for a case that now gives none, and is not known to. */
+bool goldens_would_lose(const struct goldens *goldens, const struct report *report,
+                        const struct baseline *old);
 
 #endif
