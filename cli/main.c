@@ -34,6 +34,30 @@ static lks_status read_options(const struct command *command, struct options *op
     return LKS_OK;
 }
 
+/* A setting that never reaches the engine must not appear in a verdict on it. */
+static lks_status suit_foreign(const struct command *command, const struct options *options,
+                               lks_error *err)
+{
+    if (options->math == LKS_MATH_FAST && !options->engine.exact)
+        return FAIL(err, LKS_INVALID, "--math fast is Lockstep's own arithmetic. %s",
+                    command->options & WITH(EXACT)
+                        ? "Add --exact to hold this engine to its bits, or declare the engine's "
+                          "own with --arithmetic"
+                        : "Choose another engine's in its own command");
+    if (options->isa)
+        return FAIL(
+            err, LKS_INVALID,
+            "--isa is for Lockstep's own engine; choose another engine's in its own command");
+    for (int c = 0; c < options->config_count; c++) {
+        struct config taken = subject_config(options->subject, options->configs[c]);
+        struct config_text all = config_text(&options->configs[c]);
+        if (strcmp(config_text(&taken).text, all.text) != 0)
+            return FAIL(err, LKS_INVALID, "this engine takes only %s of the configuration %s",
+                        config_text(&taken).text, all.text);
+    }
+    return LKS_OK;
+}
+
 static int run(const struct command *command, struct options *options, int count, char **words)
 {
     lks_error err;
@@ -49,12 +73,8 @@ static int run(const struct command *command, struct options *options, int count
     options->engine.stop = command_stop();
     if (engine_named(&options->engine, &options->arena, &options->subject, &err) != LKS_OK)
         return command_error(&err);
-    if (options->math == LKS_MATH_FAST && options->subject->foreign && !options->engine.exact) {
-        error_set(&err, LKS_INVALID,
-                  "--math fast is Lockstep's own arithmetic. Add --exact to hold this engine to "
-                  "its bits, or declare the engine's own with --arithmetic");
+    if (options->subject->foreign && suit_foreign(command, options, &err) != LKS_OK)
         return command_error(&err);
-    }
     return command->run(options);
 }
 

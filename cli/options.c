@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 static lks_status expected(const char *what, lks_error *err)
 {
@@ -92,6 +93,17 @@ static lks_status read_bytes(struct options *, void *field, const char *text, lk
     return LKS_OK;
 }
 
+static lks_status add_size(struct options *options, struct size size, lks_error *err)
+{
+    for (int i = 0; i < options->size_count; i++)
+        if (options->sizes[i].width == size.width && options->sizes[i].height == size.height)
+            return LKS_OK;
+    struct size *slot = ARENA_PUSH(&options->arena, options->sizes, options->size_count, err);
+    if (slot)
+        *slot = size;
+    return slot ? LKS_OK : error_status(err);
+}
+
 static lks_status read_sizes(struct options *options, void *, const char *text, lks_error *err)
 {
     do {
@@ -100,10 +112,7 @@ static lks_status read_sizes(struct options *options, void *, const char *text, 
         if (!text_number(&text, INT32_MAX, &width) || tolower((unsigned char)*text++) != 'x' ||
             !text_number(&text, INT32_MAX, &height) || !width || !height || !strchr(",", *text))
             return expected("sizes as WIDTHxHEIGHT, such as 640x480,1920x1080", err);
-        struct size *size = ARENA_PUSH(&options->arena, options->sizes, options->size_count, err);
-        if (!size)
-            return error_status(err);
-        *size = (struct size){(int64_t)width, (int64_t)height};
+        TRY(add_size(options, (struct size){(int64_t)width, (int64_t)height}, err));
     } while (*text++);
     return LKS_OK;
 }
@@ -331,13 +340,38 @@ static lks_status complete_configs(struct options *options, lks_error *err)
     return LKS_OK;
 }
 
+static bool same_file(const char *a, const char *b)
+{
+    struct stat x, y;
+    return a && b && stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) &&
+           x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+/* The file that the command reads and `path` also names, or NULL. */
+static const char *source_at(const struct options *options, const char *path)
+{
+    for (int i = 0; i < options->arguments.count; i++)
+        if (same_file(path, options->arguments.items[i]))
+            return options->arguments.items[i];
+    for (int i = 0; i < options->inputs.count; i++)
+        for (const char *file = options->inputs.items[i]; file; file = strchr(file, '='))
+            if (same_file(path, file += *file == '='))
+                return file;
+    return same_file(path, options->known.path) ? options->known.path : nullptr;
+}
+
 static lks_status check_reports(const struct options *options, lks_error *err)
 {
     const char *paths[] = {options->json, options->junit, options->html, options->record_known};
-    for (int i = 0; i < COUNT_OF(paths); i++)
+    for (int i = 0; i < COUNT_OF(paths); i++) {
+        const char *source = source_at(options, paths[i]);
+        if (source)
+            return FAIL(err, LKS_INVALID, "a report would replace %s, which the command reads",
+                        source);
         for (int j = 0; j < i; j++)
             if (paths[i] && paths[j] && strcmp(paths[i], paths[j]) == 0)
                 return FAIL(err, LKS_INVALID, "two reports cannot both go to '%s'", paths[i]);
+    }
     return LKS_OK;
 }
 

@@ -52,6 +52,8 @@ static int report_status(const struct report *report)
     if (report->totals.failed)
         return STATUS_FAILED;
     bool lacking = !report->totals.passed;
+    for (int i = 0; i < report->entry_count; i++)
+        lacking &= !report->entries[i].is_excused;
     for (int i = 0; report->by_trial && i < report->entry_count; i++) {
         const struct entry *entry = &report->entries[i];
         if (entry->refusal == LKS_INVALID)

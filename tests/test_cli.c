@@ -167,6 +167,12 @@ static void convert_keeps_the_bits(void **)
 {
     succeed("convert espcn e.onnx && lockstep convert e.onnx e.json");
     succeed("run espcn --size 9x7 > first && lockstep run e.json --size 9x7 | cmp - first");
+    expect_refusal("convert e.onnx e.npy", 2, "this is a model");
+    expect_refusal("run e.onnx --json ./e.onnx", 2, "would replace e.onnx");
+    expect_refusal("run espcn --input image=first --json first", 2, "would replace first");
+    shell_expect(0, "\"model\": \"caf\\\\xe9 \\\"\303\251\\u0009\"",
+                 "f=$(printf 'caf\\351 \"\\303\\251\\t'); cp e.onnx \"$f\"; "
+                 "lockstep run \"$f\" --size 9x7 --json -");
     expect_refusal("convert espcn e.txt", 2, ".onnx");
 }
 

@@ -36,6 +36,23 @@ static void a_plugin_runs_the_nodes_that_it_takes(void **)
     shell_expect(0, "in all 2 that it takes", "lockstep bench net.json --runs 1 " EXAMPLE);
 }
 
+static void a_decoder_that_agrees_only_with_itself_fails(void **)
+{
+    const char *decode = "lockstep check llama-tiny --steps 2 --threads 1";
+    shell_expect(0, "next-token", "%s " KERNEL "pairwise", decode);
+    shell_expect(1, "FAILED next-token", "%s " KERNEL "undeclared_tf32", decode);
+    shell_expect(1, "FAILED decoded", "%s --exact " KERNEL "pairwise", decode);
+}
+
+static void settings_that_an_engine_cannot_take_are_refused(void **)
+{
+    shell_expect(2, "--isa is for Lockstep's own",
+                 "lockstep check net.json --isa portable " SERVED);
+    shell_expect(2, "takes only threads=2 of",
+                 "lockstep check net.json --config threads=2,guard " SERVED);
+    shell_expect(2, "in its own command", "lockstep run net.json --math fast " SERVED);
+}
+
 static void an_engine_that_cannot_start_is_explained_once(void **)
 {
     shell_expect(2, "./absent.so: cannot open", "lockstep conform --engine absent.so");
@@ -130,6 +147,8 @@ static void an_engines_recorded_bits_are_never_lost_or_assumed(void **)
     const char *record = "lockstep golden record net.json --shape x=5x70 --force --output";
     shell_expect(0, "recorded", "%s kept --stable " KERNEL "blocked && cp kept/* first", record);
     shell_expect(1, "stays as it was", "%s kept " KERNEL "undeclared_tf32", record);
+    shell_expect(1, "stays as it was", "%s kept " SCRIPTED "echo @lockstep refused no; cat'",
+                 record);
     shell_expect(0, "", "cmp first kept/*");
     shell_expect(3, "record the baseline with --engine",
                  "%s plain && lockstep golden verify plain --stable " KERNEL "blocked", record);
@@ -154,6 +173,10 @@ static void a_known_failures_file_expects_just_what_it_lists(void **)
                  cases);
     shell_expect(1, "it passes, but line 2 of k expects it to fail", "%s --known k " EXAMPLE,
                  cases);
+    shell_expect(0, "0 passed, 0 failed, 1 skipped",
+                 "lockstep conform --filter 'matmul/depth/k=9,*n=35,w=const' --known k " KERNEL
+                 "column_tail_dropped");
+    shell_expect(2, "would replace k", "%s --known k --record-known ./k", cases);
     shell_expect(1, " --known=k\n", "%s --known k " EXAMPLE, cases);
     shell("printf '\\357\\273\\277lockstep-known 1\\r\\n# why\\r\\n FAIL  matmul/*n=35,* \\r\\n' > "
           "k");
@@ -171,6 +194,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plugin_runs_the_nodes_that_it_takes),
+        cmocka_unit_test(a_decoder_that_agrees_only_with_itself_fails),
+        cmocka_unit_test(settings_that_an_engine_cannot_take_are_refused),
         cmocka_unit_test(an_engine_that_cannot_start_is_explained_once),
         cmocka_unit_test(a_served_lockstep_gives_the_same_bits_for_every_kind_of_value),
         cmocka_unit_test(a_whole_engine_is_judged_through_a_floor),

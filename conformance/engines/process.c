@@ -63,7 +63,9 @@ static lks_status conclude(struct process *process, struct incident *incident, l
     child_stop(child);
     if (fault && incident)
         incident->fault = fault;
-    return fault ? (err->status = LKS_INVALID) : status;
+    if (fault)
+        err->status = status = fault == FAULT_MEMORY && !incident ? LKS_LIMIT : LKS_INVALID;
+    return status;
 }
 
 static lks_status greet(struct process *process, struct foreign *foreign, lks_error *err)

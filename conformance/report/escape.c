@@ -4,8 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-/* The bytes in the character at `text`, or 0 if it is not a printable one of UTF-8 and XML. */
-static int printable_length(const char *text)
+int printable_length(const char *text)
 {
     static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
     unsigned char first = (unsigned char)text[0];

@@ -10,6 +10,8 @@
 void write_plain(FILE *out, const char *text);
 /* For the content or a quoted attribute of XML or HTML. */
 void write_markup(FILE *out, const char *text);
+/* The bytes in the character at `text`, or 0 if it is not a printable one of UTF-8 and XML. */
+int printable_length(const char *text);
 
 /* One word of a shell command, quoted if it needs to be. */
 void write_shell_word(FILE *out, const char *word);

@@ -1,5 +1,6 @@
 #include "conformance/report/json_writer.h"
 
+#include "conformance/report/escape.h"
 #include "model/formats/json.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ static void begin_value(struct json_writer *w, const char *key)
 
 struct json_writer json_start(FILE *out, const char *command)
 {
-    struct json_writer w = {out, .depth = 1, .fresh = true};
+    struct json_writer w = {out, .depth = 1, .fresh = true, .is_report = true};
     fputc('{', out);
     json_put_int(&w, "report_version", REPORT_VERSION);
     json_put_text(&w, "lockstep", LKS_VERSION);
@@ -57,10 +58,28 @@ void json_close(struct json_writer *w, char bracket)
         fputc('\n', w->out);
 }
 
+/* A byte that is no part of a character becomes the text \xNN, as in the other reports. */
+static void write_as_utf8(FILE *out, const char *text)
+{
+    fputc('"', out);
+    while (*text) {
+        int length = printable_length(text);
+        unsigned char first = (unsigned char)*text;
+        if (length)
+            fprintf(out, "%s%.*s", first == '"' || first == '\\' ? "\\" : "", length, text);
+        else
+            fprintf(out, first < 0x80 ? "\\u%04x" : "\\\\x%02x", first);
+        text += length ? length : 1;
+    }
+    fputc('"', out);
+}
+
 void json_put_text(struct json_writer *w, const char *key, const char *text)
 {
     begin_value(w, key);
-    if (text)
+    if (text && w->is_report)
+        write_as_utf8(w->out, text);
+    else if (text)
         json_write_string(w->out, text);
     else
         fputs("null", w->out);

@@ -11,6 +11,7 @@ struct json_writer {
     int depth;
     int inline_from; /* the depth from which all stays on one line; 0 if none */
     bool fresh;      /* nothing is in the innermost object or array yet */
+    bool is_report;  /* so it is all UTF-8, even where that changes a name's bytes */
 };
 
 /* Opens the document, with the version of its format, Lockstep's version and the command. */

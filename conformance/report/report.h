@@ -12,6 +12,7 @@ struct entry {
     const char *name, *message;
     const char *replay; /* shown for a failure */
     bool is_known;      /* this skip is expected, as by the known-failures file */
+    bool is_excused;    /* and it stands for a failure */
     enum outcome outcome;
     lks_status refusal;
     int64_t elements, elements_compared;

@@ -26,8 +26,8 @@ void failure_facts(const struct failure *f, struct facts *facts)
         add_fact(facts, "element", "%s of '%s' is %s%s, expected %s",
                  element_index_text(&d->shape, d->first).text, f->value,
                  f->fault == FAULT_UNWRITTEN ? "unwritten, " : "", d->actual, d->expected);
-        add_fact(facts, "where", "%s of %s: %s", count_text(d->bad).text,
-                 tensor_text(&d->shape).text, f->where);
+        add_fact(facts, "where", "%s of %s%s%s", count_text(d->bad).text,
+                 tensor_text(&d->shape).text, f->where[0] ? ": " : "", f->where);
     }
     if (f->hidden[0])
         add_fact(facts, "hidden by",

@@ -119,6 +119,7 @@ static lks_status apply_to(const struct known *known, struct entry *entry, struc
     entry->is_known = found != EXPECT_PASS && (expected == found || expected == EXPECT_ANY);
     if (entry->is_known && found == EXPECT_FAIL) {
         entry->outcome = OUTCOME_SKIPPED;
+        entry->is_excused = true;
         entry->failure = nullptr;
         entry->message = arena_format(arena, err, "a known failure, listed in %s", known->path);
     } else if (found != EXPECT_FAIL && expected != found && expected != EXPECT_ANY) {

@@ -91,6 +91,8 @@ static lks_status read_any(struct span file, const char *path, const lks_type *t
     if (has_magic(file.bytes, file.size, 0, NPY_MAGIC)) {
         TRY(npy_read(file.bytes, file.size, type ? type->dtype : LKS_UNDEFINED, tensor, err));
     } else if (read_pb(file, path, type, tensor, err) != LKS_OK) {
+        if (path && path_has_extension(path, ".onnx"))
+            return FAIL(err, LKS_INVALID, "this is a model, where a tensor or a picture is needed");
         if (err->status == LKS_INVALID && path && !path_has_extension(path, ".pb") &&
             !foreign_format(file.bytes, file.size))
             error_append(err, "; nor is it a .npy, PNG or JPEG file");
