@@ -54,9 +54,12 @@ def main() -> int:
     parser.add_argument("lockstep")
     parser.add_argument("--cases", default="1000")
     parser.add_argument("--seed", default="0")
+    parser.add_argument("--opset")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         options = ["--cases", arguments.cases, "--seed", arguments.seed, "--output", folder]
+        if arguments.opset:
+            options += ["--opset", arguments.opset]
         subprocess.run([arguments.lockstep, "corpus", "--format", "test", *options], check=True)
         return 0 if check(Path(folder)) else 1
 

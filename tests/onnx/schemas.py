@@ -7,13 +7,14 @@ from pathlib import Path
 
 from onnx import defs
 
-OPSETS = range(7, 28)
+OPSETS = range(7, defs.onnx_opset_version() + 1)
 REFUSED_OPERATORS = {
     *("RegexFullMatch", "StringConcat", "StringNormalizer", "StringSplit", "TfIdfVectorizer"),
     *("Bernoulli", "Multinomial", "RandomNormal", "RandomNormalLike"),
     *("RandomUniform", "RandomUniformLike", "ImageDecoder"),
+    *("Pack", "Unpack", "DequantizePacked"),
 }
-REFUSED_TYPES = {"string", "complex64", "complex128"}
+REFUSED_TYPES = {"string", "complex64", "complex128", "float6e2m3", "float6e3m2"}
 # The reader turns a sparse_value into a value, so no row lists it.
 UNLISTED_ATTRIBUTES = {"value_string", "value_strings", "sparse_value"}
 
