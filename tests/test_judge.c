@@ -418,6 +418,33 @@ static void an_infinite_yardstick_leaves_the_accuracy_a_number(void **)
     assert_true(accuracy_rms(&r.accuracy) == 0);
 }
 
+static void the_operators_of_opsets_28_and_29_have_their_yardsticks(void **)
+{
+    const char *unit = "opset 29; GeGLU(input f32[2]{-5.5,1}, input f32[2]{1000,0.001})";
+    expect_noted(judge_values("plain", unit, "f32[2]{0,0.0008413447}"), 0, 0);
+    expect_wrong(judge_values("plain", unit, "f32[2]{0,0.000842}"), "1 of 2");
+    expect_wrong(judge_values("plain", "opset 29; Log1p(input f32[1]{1e-8})", "f32[1]{0}"),
+                 "1 of 1");
+    expect_wrong(judge_values("plain", "opset 29; Expm1(input f32[1]{1e-8})", "f32[1]{0}"),
+                 "1 of 1");
+    const char *running = "opset 29; LogCumSumExp(input f32[2]{0,-18})";
+    expect_noted(judge_values("plain", running, "f32[2]{0,0}"), 0, 0);
+    expect_wrong(judge_values("plain", running, "f32[2]{0,0.001}"), "1 of 2");
+    expect_wrong(judge_values("plain",
+                              "opset 29; GroupedMatMul(input f32[1,2]{3,4}, input f32[1,2,1]{5,6}, "
+                              "input i32[1,1]{0})",
+                              "f32[1,1,1]{39.000004}"),
+                 "leaves any doubt");
+    const char *mean =
+        "opset 29; ScatterElements(input [1.0], input [0,0], input [0.0,0.0], reduction=mean)";
+    expect_noted(judge_values("plain", mean, "f32[1]{0.33333331}"), 0, 0);
+    expect_wrong(judge_values("plain", mean, "f32[1]{0.3334}"), "1 of 1");
+    expect_wrong(judge_values("plain",
+                              "opset 28; BitShift(input u8{1}, input u8{8}, direction=LEFT)",
+                              "u8{1}"),
+                 "1 of 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -452,6 +479,7 @@ int main(void)
         cmocka_unit_test(a_window_of_nans_may_have_no_maximum),
         cmocka_unit_test(a_bad_transposed_weight_spoils_only_its_channel),
         cmocka_unit_test(an_infinite_yardstick_leaves_the_accuracy_a_number),
+        cmocka_unit_test(the_operators_of_opsets_28_and_29_have_their_yardsticks),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
