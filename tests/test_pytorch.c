@@ -200,6 +200,8 @@ static void what_cannot_be_represented_is_refused(void **)
                      path_of("writes_perhaps", form));
         shell_expect(3, "call eval()", "lockstep inspect '%s'", path_of("training", form));
     }
+    shell_expect(3, "write in place", "lockstep inspect '%s'", path_of("writes_einsum", ".pt2"));
+    shell_expect(3, "antialias with", "lockstep inspect '%s'", path_of("antialias", ".pt2"));
 }
 
 static void other_files_are_named_by_their_content(void **)

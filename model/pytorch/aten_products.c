@@ -126,10 +126,16 @@ static struct tensor *einsum(struct aten_call *c)
     for (int letter = 'A', length = 3; letter <= 'z'; letter++)
         if (letters.uses[letter] == 1)
             implied[length++] = (char)letter;
-    struct sizes sizes =
-        sizes_of_term(t, strncmp(term, "->", 2) == 0 ? term + 2 : implied, &letters);
+    const char *result = strncmp(term, "->", 2) == 0 ? term + 2 : implied;
+    struct sizes sizes = sizes_of_term(t, result, &letters);
     struct wire *w = wire_text(t, wire_node(t, "Einsum", count, wires), "equation", equation);
-    return traced(t, w, operands[0]->dtype, &sizes);
+    if (count > 1 || strspn(equation, result) < strcspn(equation, "-"))
+        return traced(t, w, operands[0]->dtype, &sizes);
+    /* With nothing to multiply or sum, PyTorch gives a view. */
+    struct tensor *y = view_or_copy(t, operands[0]);
+    y->wire = w;
+    y->sizes = sizes;
+    return y;
 }
 
 /* Repeats each of the heads of `x` until it has as many as the query. */

@@ -86,6 +86,16 @@ static bool has_small_whole_factors(struct trace *t, struct resampling *r)
     return true;
 }
 
+/* PyTorch copies an axis that a factor leaves as long as it was. From 1.5 on, only one of length 1.
+ */
+static void drop_idle_factors(struct trace *t, struct resampling *r)
+{
+    for (int d = 2; d < r->sizes.rank; d++)
+        if (r->factors[d] > 1 && r->factors[d] < 1.5 &&
+            number_decide(t, number_apply(t, NUM_EQUAL, r->sizes.dims[d], r->x->sizes.dims[d])))
+            r->factors[d] = 1;
+}
+
 static struct tensor *resample(struct trace *t, struct resampling *r)
 {
     bool nearest = strncmp(r->mode, "nearest", 7) == 0, cubic = strcmp(r->mode, "bicubic") == 0;
@@ -93,6 +103,11 @@ static struct tensor *resample(struct trace *t, struct resampling *r)
         REFUSE(t, LKS_UNSUPPORTED, "the mode '%.40s' is not supported", r->mode);
     if (nearest && !has_small_whole_factors(t, r))
         return nearest_by_index(t, r);
+    /* PyTorch then takes the scale from the corners and the centres from the pixels. */
+    if (r->antialias && r->align_corners)
+        REFUSE(t, LKS_UNSUPPORTED, "antialias with align_corners is not supported");
+    if (!nearest && !r->align_corners && (!cubic || r->antialias))
+        drop_idle_factors(t, r);
     struct wire *w = resize_node(t, r);
     wire_text(t, w, "mode", nearest ? "nearest" : cubic ? "cubic" : "linear");
     wire_text(t, w, "coordinate_transformation_mode",

@@ -114,6 +114,8 @@ def refusals(x: Tensor) -> None:
     ):
         write(f"{name}.pt2", exported(module, x))
         write(f"{name}.ptl", lite(torch.jit.script(module)))
+    write("writes_einsum.pt2", exported(rarities.WritesThroughEinsum(), x))
+    write("antialias.pt2", exported(rarities.AlignedAntialias(), x))
     small = cases.Small().eval()
     write("state_dict.pt", members_of(lambda buffer: torch.save(small.state_dict(), buffer)))
     write(

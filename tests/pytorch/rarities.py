@@ -28,7 +28,23 @@ class Rarities(nn.Module):
             x.select_scatter(x[:, 0] + 1, 1, 1),
             fn.interpolate(x, scale_factor=1.5, mode="bilinear", recompute_scale_factor=True),
             fn.interpolate(x, scale_factor=2.0, mode="nearest"),
+            fn.interpolate(x, scale_factor=[1.1, 1.4], mode="bilinear"),
+            fn.interpolate(x, scale_factor=[1.4, 1.1], mode="bicubic", antialias=True),
+            fn.interpolate(x, scale_factor=1.1, mode="bicubic"),
+            torch.einsum("abcd->abdc", x * 2).add_(1),
         ]
+
+
+class WritesThroughEinsum(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        y = x * 2
+        torch.einsum("abcd->abdc", y).add_(1)
+        return y
+
+
+class AlignedAntialias(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return fn.interpolate(x, [3, 4], mode="bilinear", align_corners=True, antialias=True)
 
 
 class Selections(nn.Module):
