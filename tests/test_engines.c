@@ -41,6 +41,7 @@ static void a_decoder_that_agrees_only_with_itself_fails(void **)
     const char *decode = "lockstep check llama-tiny --steps 2 --threads 1";
     shell_expect(0, "next-token", "%s " KERNEL "pairwise", decode);
     shell_expect(1, "FAILED next-token", "%s " KERNEL "undeclared_tf32", decode);
+    shell_expect(1, "FAILED chunked", "%s " KERNEL "rows_cached_from_first_run", decode);
     shell_expect(1, "FAILED decoded", "%s --exact " KERNEL "pairwise", decode);
 }
 

@@ -26,6 +26,7 @@ struct attempt {
     int64_t first;                        /* the first token that differs */
     struct difference difference;
     double drift, ms;
+    bool gross; /* some token's logits are further off than they lie from their own mean */
 };
 
 /* Other samples hold the text turned round, and are never padded. */
@@ -59,6 +60,19 @@ static int64_t next_count(const struct attempt *a, int run)
     return left;
 }
 
+static double deviation_of(const lks_tensor *logits)
+{
+    double count = 0, mean = 0, squares = 0;
+    for (int64_t i = 0; i < tensor_count(logits); i++) {
+        double x = tensor_double(logits, i), step = x - mean;
+        if (isfinite(x)) {
+            mean += step / ++count;
+            squares += step * (x - mean);
+        }
+    }
+    return sqrt(squares / fmax(count, 1));
+}
+
 static void compare(struct attempt *a, int64_t position)
 {
     int64_t token = position - a->start;
@@ -76,10 +90,13 @@ static void compare(struct attempt *a, int64_t position)
         difference_find(expected, &actual, &a->difference);
     }
     a->flipped += greedy_token(expected) != greedy_token(&actual);
+    double drift = 0;
     for (int64_t i = 0; i < min64(tensor_count(expected), tensor_count(&actual)); i++) {
         double x = tensor_double(expected, i), y = tensor_double(&actual, i);
-        a->drift = fmax(a->drift, !isnan(x) != !isnan(y) ? INFINITY : fabs(x - y));
+        drift = fmax(drift, !isnan(x) != !isnan(y) ? INFINITY : fabs(x - y));
     }
+    a->drift = fmax(a->drift, drift);
+    a->gross |= drift > deviation_of(expected);
 }
 
 static void count_nodes(const struct dialogue *d, struct verdict *verdict)
@@ -136,7 +153,9 @@ static bool judge(const struct attempt *a, const struct config *config, struct v
               a->differing, plural(a->differing), a->first,
               expected->subject == &ref_subject ? "the reference" : "the same engine", a->drift,
               a->flipped);
-    if (a->differing && !promises_bits(a->dialogue.subject, a->feeding)) {
+    bool at_fault = promises_bits(a->dialogue.subject, a->feeding) ||
+                    (a->gross && a->feeding != FEEDING_LEFT_PADDED);
+    if (a->differing && !at_fault) {
         error_prefix(&err, "measured, not judged");
         verdict_skip(verdict, &err);
         return false;

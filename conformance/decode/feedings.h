@@ -29,8 +29,9 @@ struct decoding_exam {
 
 /*
  * Feeds the expected text that way under each configuration. Logits that differ are a failure where
- * bits are promised. Elsewhere the verdict is a skip that says how far they drift. That skip, and
- * one for a way that the model does not allow, has no `refusal`.
+ * bits are promised, or if they are too far off for any rounding. Elsewhere the verdict is a skip
+ * that says how far they drift. That skip, and one for a way that the model does not allow, has no
+ * `refusal`.
  */
 void examine_feeding(const struct decoding_exam *exam, enum feeding feeding,
                      struct verdict *verdict);
