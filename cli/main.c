@@ -1,5 +1,6 @@
 /* The lockstep command: finds the command that was asked for, reads its options and runs it. */
 #include "cli/help.h"
+#include "cli/overwrite.h"
 
 #include "conformance/report/escape.h"
 #include "model/system.h"
@@ -31,7 +32,7 @@ static lks_status read_options(const struct command *command, struct options *op
     if (options->arguments.count > command->max_arguments)
         return FAIL(err, LKS_INVALID, "unexpected argument '%s'",
                     options->arguments.items[command->max_arguments]);
-    return LKS_OK;
+    return overwrite_check_reports(options, err);
 }
 
 /* A setting that never reaches the engine must not appear in a verdict on it. */

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 static lks_status expected(const char *what, lks_error *err)
 {
@@ -340,41 +339,6 @@ static lks_status complete_configs(struct options *options, lks_error *err)
     return LKS_OK;
 }
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat x, y;
-    return a && b && stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) &&
-           x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
-/* The file that the command reads and `path` also names, or NULL. */
-static const char *source_at(const struct options *options, const char *path)
-{
-    for (int i = 0; i < options->arguments.count; i++)
-        if (same_file(path, options->arguments.items[i]))
-            return options->arguments.items[i];
-    for (int i = 0; i < options->inputs.count; i++)
-        for (const char *file = options->inputs.items[i]; file; file = strchr(file, '='))
-            if (same_file(path, file += *file == '='))
-                return file;
-    return same_file(path, options->known.path) ? options->known.path : nullptr;
-}
-
-static lks_status check_reports(const struct options *options, lks_error *err)
-{
-    const char *paths[] = {options->json, options->junit, options->html, options->record_known};
-    for (int i = 0; i < COUNT_OF(paths); i++) {
-        const char *source = source_at(options, paths[i]);
-        if (source)
-            return FAIL(err, LKS_INVALID, "a report would replace %s, which the command reads",
-                        source);
-        for (int j = 0; j < i; j++)
-            if (paths[i] && paths[j] && strcmp(paths[i], paths[j]) == 0)
-                return FAIL(err, LKS_INVALID, "two reports cannot both go to '%s'", paths[i]);
-    }
-    return LKS_OK;
-}
-
 lks_status options_parse(struct options *options, uint64_t accepted, int count, char **words,
                          lks_error *err)
 {
@@ -395,7 +359,6 @@ lks_status options_parse(struct options *options, uint64_t accepted, int count, 
         return FAIL(err, LKS_INVALID, "--quick and --full exclude each other");
     if (options->known.path && (options->fail_fast || options->no_skips))
         return FAIL(err, LKS_INVALID, "--known goes with neither --fail-fast nor --no-skips");
-    TRY(check_reports(options, err));
     return complete_configs(options, err);
 }
 

@@ -1,6 +1,7 @@
 /* lockstep run: one run, with its outputs written to files. */
 #include "cli/command.h"
 
+#include "cli/overwrite.h"
 #include "cli/results.h"
 #include "cli/terminal.h"
 #include "conformance/job.h"
@@ -63,6 +64,20 @@ static lks_status write_json(const void *data, FILE *out, lks_error *)
     return LKS_OK;
 }
 
+static lks_status prepare_folder(const struct options *options, struct job *job, lks_error *err)
+{
+    const char **names;
+    char path[PATH_MAX];
+    TRY(outputs_name_files(job->model, &job->arena, &names, err));
+    for (int i = 0; i < job->model->graph.output_count; i++) {
+        const lks_type *type = &job->model->graph.outputs[i].type;
+        TRY(path_format(path, err, "%s/%s.%s", options->output, names[i],
+                        type->sequence ? "pb" : "npy"));
+        TRY(overwrite_check(options, path, err));
+    }
+    return folder_create(options->output, err);
+}
+
 static lks_status run_model(struct result *r, lks_error *err)
 {
     const struct options *options = r->options;
@@ -72,7 +87,7 @@ static lks_status run_model(struct result *r, lks_error *err)
     TRY(options_setup(options, &setup, err));
     TRY(job_prepare(job, options->arguments.items[0], options->math, &request, err));
     if (options->output)
-        TRY(folder_create(options->output, err));
+        TRY(prepare_folder(options, job, err));
     TRY(compute(r, &setup, err));
     if (options->output)
         TRY(outputs_save(job->model, job->outputs, options->output, &job->arena, &r->paths, err));

@@ -173,6 +173,11 @@ static void convert_keeps_the_bits(void **)
     shell_expect(0, "\"model\": \"caf\\\\xe9 \\\"\303\251\\u0009\"",
                  "f=$(printf 'caf\\351 \"\\303\\251\\t'); cp e.onnx \"$f\"; "
                  "lockstep run \"$f\" --size 9x7 --json -");
+    expect_refusal("run espcn --json e.onnx", 2, "by its name is none");
+    expect_refusal("convert espcn o.json --json ./o.json", 2, "would replace o.json");
+    succeed("run espcn --size 4x4 --output o");
+    expect_refusal("run espcn --input o/enlarged.npy --output o/", 2,
+                   "would replace o/enlarged.npy");
     expect_refusal("convert espcn e.txt", 2, ".onnx");
 }
 

@@ -51,12 +51,13 @@ struct sentence entry_coverage(const struct entry *e)
 {
     struct sentence s = {""};
     int nodes = e->nodes_compared + e->nodes_folded + e->nodes_fallback;
-    TEXT_ADD(s.text, "compared %s", count_text(e->nodes_compared ? e->elements_compared : 0).text);
+    int64_t elements = e->nodes_compared ? e->elements_compared : 0;
+    TEXT_ADD(s.text, "compared %s", count_text(elements).text);
     if (e->windows)
         TEXT_ADD(s.text, " of %s elements, in %d windows,", count_text(e->elements).text,
                  e->windows);
     else
-        TEXT_ADD(s.text, " element%s", plural(e->elements_compared));
+        TEXT_ADD(s.text, " element%s", plural(elements));
     TEXT_ADD(s.text, " and %d of %d node%s", e->nodes_compared, nodes, plural(nodes));
     if (nodes > e->nodes_compared)
         TEXT_ADD(s.text, " (%d folded, %d left to the reference)", e->nodes_folded,
