@@ -149,7 +149,7 @@ static bool is_cheap(const struct cutting *c, const struct node *node)
 {
     struct operands o = {node, c->court->ref->program.bindings[node->id]};
     return !node_has_subgraph(node) && family_of(&o) <= FAMILY_SOFTMAX &&
-           !op_is_among(node->op, " MatMul Gemm Einsum Conv ConvTranspose ") &&
+           !op_is_among(node->op, " MatMul GroupedMatMul Gemm Einsum Conv ConvTranspose ") &&
            family_of(&o) != FAMILY_QUANTIZES;
 }
 
