@@ -45,6 +45,7 @@ lks_status findings_add(struct findings *findings, uint64_t number, const struct
 /* A report's entry, with the count of all the groups that shrank to its graph. */
 struct saved {
     struct group group;
+    const char *key; /* the signature, with the operators of that graph */
     const char *where;
     int entry;
 };
@@ -52,7 +53,6 @@ struct saved {
 struct reporting {
     const struct hunt *hunt;
     struct report *report;
-    struct names keys; /* signatures with the operators of the shrunk graph, to index `saved` */
     struct saved *saved;
     int saved_count;
     lks_error *err;
@@ -106,9 +106,9 @@ static lks_status add_saved(struct reporting *r, const struct group *group,
         arena_format(arena, r->err, "%s %s", signature_of(&s->verdict).text, ops_text(model).text);
     if (!key)
         return error_status(r->err);
-    if (names_get(&r->keys, key) >= 0)
-        return add_to_saved(r, &r->saved[names_get(&r->keys, key)], group);
-    TRY(names_put(&r->keys, arena, key, r->saved_count, r->err));
+    for (int i = 0; i < r->saved_count; i++)
+        if (strcmp(r->saved[i].key, key) == 0)
+            return add_to_saved(r, &r->saved[i], group);
 
     char folder[PATH_MAX];
     for (int copy = 1; copy == 1 || access(folder, F_OK) == 0; copy++)
@@ -119,7 +119,7 @@ static lks_status add_saved(struct reporting *r, const struct group *group,
     struct saved *saved = where ? ARENA_PUSH(arena, r->saved, r->saved_count, r->err) : nullptr;
     if (!saved)
         return error_status(r->err);
-    *saved = (struct saved){*group, where, r->report->entry_count};
+    *saved = (struct saved){*group, key, where, r->report->entry_count};
     const char *name = group_name(r, group, where);
     return name ? evidence_add(s, folder, name, r->report) : error_status(r->err);
 }

@@ -320,11 +320,11 @@ lks_status goldens_find(struct goldens *goldens, const char *path, struct filter
     struct paths paths = {0};
     bool found = false;
     TRY(tree_list(path, &goldens->arena, &paths, err));
-    if (tree_is_folder(path))
-        goldens->root = paths.items[0];
+    bool is_folder = tree_is_folder(path);
+    goldens->root = is_folder ? paths.items[0] : nullptr;
     for (int i = 0; i < paths.count; i++) {
         struct baseline *baseline;
-        if (goldens->root && !path_has_extension(paths.items[i], BASELINE_EXTENSION))
+        if (is_folder && !path_has_extension(paths.items[i], BASELINE_EXTENSION))
             continue;
         TRY(ARENA_NEW(&goldens->arena, baseline, 1, err));
         TRY(baseline_load(paths.items[i], &goldens->arena, baseline, err));
