@@ -21,10 +21,11 @@ bench-sweep: ready
 	@$(MAKE) $(AGAIN) all $(MODELS_READY)
 	@$(RUN_PYTHON) tests/bench/sweep.py --output $(BUILD)/bench $(BENCH_FLAGS)
 
-DECODERS := $(addprefix $(MODELS_FOLDER)/,smollm2.fp32/model.onnx smollm2.int4/model.onnx large_llama.onnx)
+DECODERS = $(addprefix $(MODELS_FOLDER)/,smollm2.fp32/model.onnx smollm2.int4/model.onnx large_llama.onnx)
 
 .PHONY: bench-decode
-bench-decode: ready $(DECODERS) $(MODELS_READY:installed=peers)
+bench-decode: ready
+	@$(MAKE) $(AGAIN) $(DECODERS) $(MODELS_READY:installed=peers)
 	@for model in $(DECODERS); do $(RUN_PYTHON) tests/bench/decode.py $$model $(BENCH_FLAGS) || exit; done
 
 $(BUILD)/tests/scaling: $(BUILD)/obj/tests/bench/scaling.o $(ARCHIVES)
