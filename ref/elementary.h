@@ -78,7 +78,7 @@ static inline real real_atanh(real x)
     return (real)WIDE_SLEEF(atanh)(x);
 }
 
-/* log(1 + x), for x from 0 to 1. */
+/* log(1 + x). It loses denormals, and overflows for the largest x. */
 FROM_SLEEF(real_log1p, log1p)
 
 /* Squares and cubes, which exported norms and GELUs are full of, are plain products. */

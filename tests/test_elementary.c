@@ -100,7 +100,7 @@ static double sigmoid(double x)
     return 1 / (1 + exp(-x));
 }
 
-/* real_log1p is defined from 0 to 1. */
+/* The range in which Softplus and its kin use real_log1p. */
 static float our_log1p(float x)
 {
     return x >= 0 && x <= 1 ? real_log1p(x) : NAN;

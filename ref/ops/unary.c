@@ -31,7 +31,9 @@ static integer integer_sign(integer x)
 /* log(1 + x). SLEEF's function loses denormals and overflows early, where the result is plain. */
 static real log_one_plus(real x)
 {
-    return real_abs(x)<(real)0x1p-64 ? x : x>(real) 0x1p64 ? real_log(x) : real_log1p(x);
+    if (real_abs(x) < (real)0x1p-64)
+        return x;
+    return x > (real)0x1p64 ? real_log(x) : real_log1p(x);
 }
 
 static integer integer_erf(integer x)
