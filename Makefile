@@ -1,6 +1,7 @@
 # Builds everything into $(BUILD). Folders add their own targets in a rules.mk.
 BUILD ?= build
-CFLAGS ?= -O2 -g
+# Lines and names for backtraces. Full debugging data makes the kernels slow to compile.
+CFLAGS ?= -O2 -g1
 PKG_CONFIG ?= pkg-config
 # The release of LLVM whose compiler, formatter and analyzer the checks use.
 LLVM := 22
